@@ -100,9 +100,8 @@ describe.each(['AWS', ...(hasVcenter ? ['vSphere'] : []), 'Harvester'])('on %s',
     ]);
   });
 
-  test.runIf(provider === 'AWS')(
-    'a spot instance that is taken back is replaced, and that is no repair',
-    async () => {
+  if (provider === 'AWS') {
+    test('a spot instance that is taken back is replaced, and that is no repair', async () => {
       const lost = await machineOf('web');
       await dev.destroy(lost);
       await eventually(async () => {
@@ -112,8 +111,8 @@ describe.each(['AWS', ...(hasVcenter ? ['vSphere'] : []), 'Harvester'])('on %s',
         ]);
       }, 120_000);
       expect((await expectSettled(OLD, 3)).repairs?.times ?? []).toEqual([]);
-    },
-  );
+    });
+  }
 
   test('an upgrade keeps the pools as they are', async () => {
     await dev.update({ updatedVersion: NEW });
