@@ -1,6 +1,6 @@
 // How much room a cluster needs on its platform, and what a lack of room means for it.
 import type { MachineGroup, ProvisionedCluster } from '../../src/api/provisioned-cluster.ts';
-import type { WorkerPool } from '../../src/api/worker-pools.ts';
+import { POOL_BLOCKS, type WorkerPool } from '../../src/api/worker-pools.ts';
 import { boundsOf, inGroup, poolOf } from '../../src/clusters/pools/groups.ts';
 import { digest } from '../../src/common/digest.ts';
 import { Stalled } from '../../src/common/failures.ts';
@@ -8,12 +8,8 @@ import type { MachineIdentity } from './contract.ts';
 
 const SHORTAGES = ['QuotaExceeded', 'AddressPoolExhausted', 'PoolExhausted'];
 
-/** Whether the cluster goes on working when the pool cannot get a machine. */
-const canWait = (pool: WorkerPool | undefined): boolean =>
-  Boolean(pool?.autoscale ?? pool?.aws?.spot);
-
-const demandOf = ({ replicas, autoscale, aws, vsphere, harvester }: WorkerPool): string =>
-  digest([replicas, autoscale?.max, aws, vsphere, harvester]);
+const demandOf = (pool: WorkerPool): string =>
+  digest([pool.replicas, pool.autoscale?.max, ...POOL_BLOCKS.map((block) => pool[block])]);
 
 /**
  * How many machines of the group the platform must have room for: as many as it may ever have. A spot
@@ -23,11 +19,12 @@ const demandOf = ({ replicas, autoscale, aws, vsphere, harvester }: WorkerPool):
 export function machinesNeeded(
   { spec, status = {} }: ProvisionedCluster,
   group: MachineGroup,
+  isSpot = false,
 ): number {
   const [wanted, reached] = [poolOf(spec, group), poolOf(status, group)];
   const { max } = boundsOf(spec, group);
   const isSettled = wanted && reached && demandOf(wanted) === demandOf(reached);
-  if (!isSettled || !canWait(wanted)) return max;
+  if (!isSettled || !(isSpot || wanted.autoscale)) return max;
   return Math.min(inGroup(status.machines ?? [], group).length, max);
 }
 
@@ -39,12 +36,12 @@ export const failingOnShortage =
   (
     { spec }: ProvisionedCluster,
     machine: MachineIdentity,
-    isShortage: (error: Error) => boolean = () => false,
+    { isSpot, isShortage }: { isSpot?: boolean; isShortage?: (error: Error) => boolean } = {},
   ) =>
   (error: unknown): never => {
-    if (!(error instanceof Error) || !canWait(poolOf(spec, machine))) throw error;
+    if (!(error instanceof Error) || !(isSpot || poolOf(spec, machine)?.autoscale)) throw error;
     const isKnownShortage = error instanceof Stalled && SHORTAGES.includes(error.reason);
-    if (!isKnownShortage && !isShortage(error)) throw error;
+    if (!isKnownShortage && !isShortage?.(error)) throw error;
     throw new Stalled(
       'MachineFailed',
       `there is no room for machine ${machine.name}: ${error.message}`,

@@ -31,6 +31,8 @@ const NO_CAPACITY = [
 ];
 const MAY_WORK_ELSEWHERE = [...NO_CAPACITY, 'InsufficientFreeAddressesInSubnet', 'Unsupported'];
 
+const isShortage = (error: Error): boolean => NO_CAPACITY.includes(awsCodeOf(error));
+
 /** An instance whose machine is unknown is left out, because no step could address it. */
 export async function findMachines(aws: AwsSession): Promise<Instance[]> {
   return (await listOwnInstances(aws)).flatMap((found) => {
@@ -44,13 +46,14 @@ export async function ensureMachine(
   machine: MachineIdentity,
   image: string,
 ): Promise<Instance> {
+  const { isSpot } = machineSettingsOf(aws.cluster.spec, machine);
   await findOrCreate(
     aws,
     'instance',
     () => listOwnInstances(aws, machine.name),
     () =>
       launch(aws, machine, image).catch(
-        failingOnShortage(aws.cluster, machine, (error) => NO_CAPACITY.includes(awsCodeOf(error))),
+        failingOnShortage(aws.cluster, machine, { isSpot, isShortage }),
       ),
   );
   const running = await waitForAws(

@@ -161,7 +161,7 @@ async function checkVcpuQuota(aws: AwsSession, quota: VcpuQuota): Promise<void> 
   const shares = [];
   for (const group of groups) {
     const { VCpuInfo } = await fetchInstanceType(aws, group);
-    const share = (VCpuInfo?.DefaultVCpus ?? 0) * machinesNeeded(cluster, group);
+    const share = (VCpuInfo?.DefaultVCpus ?? 0) * machinesNeeded(cluster, group, quota.isSpot);
     needed += share;
     if (group.pool) shares.push(`${share} for pool ${group.pool}`);
   }

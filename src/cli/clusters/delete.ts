@@ -57,10 +57,13 @@ function printKeptBackups({ status }: ProvisionedCluster): void {
 }
 
 /** Asks only on a terminal. */
-async function confirm({ metadata, spec }: ProvisionedCluster, action: string): Promise<void> {
+async function confirm(
+  { metadata, spec, status }: ProvisionedCluster,
+  action: string,
+): Promise<void> {
   if (!process.stdin.isTTY) return;
   const terminal = createInterface({ input: process.stdin, output: process.stdout });
-  const machines = countOf(spec.masterNum + spec.workerNum, 'machine');
+  const machines = countOf(status?.machines?.length ?? spec.masterNum + spec.workerNum, 'machine');
   const answer = await terminal
     .question(
       `${action} cluster ${keyText(metadata)} and its ${machines}. Type "${metadata.name}" to continue: `,

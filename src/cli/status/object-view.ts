@@ -19,6 +19,7 @@ import { credentialRows } from '../peering/peer.ts';
 import { formatElapsed, formatTime, joinPresent, table, type Row } from '../terminal/output.ts';
 import type { View } from '../terminal/show.ts';
 import type { ObjectStatus } from './object.ts';
+import { poolRows } from './pools.ts';
 
 const STEP_MARKS = { running: '…', done: '✓', failed: '✗', cancelled: '-' };
 
@@ -56,6 +57,7 @@ export function objectView(status: ObjectStatus): View {
       'Refused',
       refusals.map(({ cluster, reason, message }) => [cluster, reason, message]),
     ),
+    section('Pools', status.provisioned ? poolRows(status.provisioned) : []),
     section('Machines', machines.map(machineRow)),
     backups && `Backups\n  ${backups.message}`,
     snapshot &&
@@ -111,6 +113,7 @@ function dataOf(status: ObjectStatus) {
     source: kind === 'Distribution' ? sourceSummaryOf(object as Distribution) : undefined,
     copies: application?.copies,
     refusals: application?.placement?.refusals,
+    pools: provisioned?.status?.pools,
     machines: provisioned?.status?.machines,
     snapshot: provisioned?.status?.snapshot,
     backups: backupsOf(status),

@@ -5,7 +5,7 @@ import { buildCluster } from '../../support/clusters/built-clusters.ts';
 import { newTeam } from '../../support/clusters/teams.ts';
 import { platformFixtures } from '../../support/providers/fixtures.ts';
 import { hasVcenter } from '../../support/providers/vsphere.ts';
-import { eventually } from '../../support/sandbox/sandbox.ts';
+import { eventually, findAdmissionError } from '../../support/sandbox/sandbox.ts';
 
 const [OLD, NEW] = ['v1.33.4', 'v1.34.3'];
 const TAINT = { key: 'dedicated', value: 'batch', effect: 'NoSchedule' };
@@ -13,6 +13,21 @@ const [SMALL, LARGE] = [
   [2, 4096],
   [4, 16_384],
 ];
+
+test.each([
+  [{ name: 'gpu' }, 'either set the fields'],
+  [{ name: 'gpu', remove: true, replicas: 0 }, 'either set the fields'],
+  [{ name: 'gpu', replicas: 1, autoscale: { min: 0, max: 1 } }, 'not both'],
+  [{ name: 'default', replicas: 1 }, 'the pool that workerNum describes'],
+])('the hub refuses an update claim with the entry %j', async (entry, message) => {
+  const claim = {
+    apiVersion: 'claim.tmax.io/v1alpha1',
+    kind: 'ClusterUpdateClaim',
+    metadata: { namespace: 'default', name: 'invalid' },
+    spec: { clusterName: 'dev', updatedWorkerPools: [entry] },
+  };
+  expect(await findAdmissionError(claim)).toContain(message);
+});
 
 describe.each(['AWS', ...(hasVcenter ? ['vSphere'] : []), 'Harvester'])('on %s', (provider) => {
   const platform = platformFixtures[provider];
