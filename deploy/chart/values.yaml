@@ -65,7 +65,7 @@ worker:
   # The limit of the volume at /tmp, in which sources are fetched and rendered.
   tmpSize: 2Gi
   # The name of a PersistentVolumeClaim that all workers can mount. If it is set, etcd snapshots are
-  # stored there instead of in Secrets on the hub.
+  # stored there instead of in Secrets on the hub, unless their account has spec.backups.
   snapshotClaim: ''
 
 # The watcher signals the workflows and probes the members. Replicas divide the members between them.

@@ -29,7 +29,7 @@ const workerOptions = (): Option[] => [
   adminNamespacesOption(),
   new Option(
     '--snapshot-folder <folder>',
-    'where to keep etcd snapshots (default: in Secrets on the hub)',
+    'where to keep the etcd snapshots of accounts without a bucket (default: in Secrets on the hub)',
   ),
 ];
 

@@ -183,7 +183,7 @@ function translateError(
   const { name = 'Error', code = name } = error as { name?: string; code?: string };
   const failed = `${operation} failed on bucket ${bucket} of CloudAccount ${metadata.name}`;
   const permanent = PERMANENT_ERRORS.find(([codes]) => codes.test(code));
-  if (!permanent) return new Error(`${failed}: ${truncate(messageOf(error), 300)}`);
+  if (!permanent) return new Error(`${failed}: ${truncate(messageOf(error) || code, 300)}`);
   // The store's own message is left out, because one about a signature repeats the signed request.
   const [, reason, remedy] = permanent;
   return new Stalled(reason, `${failed} with ${code}; an administrator must ${remedy}`);

@@ -36,6 +36,17 @@ test('with no option and no hub, it prints a template and an account whose profi
   expect(Object.values(Resources).map(({ Type }) => Type)).not.toContain('AWS::IAM::AccessKey');
 });
 
+test('a bucket for backups goes into the account and the template, and must be a name', () => {
+  const options = { backupBucket: 'kept', backupRegion: 'eu-west-1' };
+  expect(documentOf('account', options).spec.backups).toEqual({
+    bucket: 'kept',
+    region: 'eu-west-1',
+  });
+  expect(printedBy({ only: 'template', ...options })).toContain('kept/slipway/aws-default/*');
+  expect(() => printedBy({ ...options, backupBucket: '*' })).toThrow('name of a bucket');
+  expect(() => printedBy({ backupBucket: 'kept' })).toThrow('--backup-region');
+});
+
 test('the example account has all that is printed for it, and takes one Elastic IP for each cluster', () => {
   const file = projectPath('examples/cloud-account-aws.yaml');
   const [example] = parseDocuments(readFileSync(file, 'utf8'), file);

@@ -151,6 +151,20 @@ describe('Slipway', () => {
       Statement.flatMap(({ Action }) => Action),
     );
 
+  test("reaches only its own account's backups, and only if it has a bucket", () => {
+    const more = { backups: { bucket: 'kept', region: 'eu-west-1' } };
+    const inS3 = (path) => ({ arn: `arn:aws:s3:::${path}` });
+    const own = inS3('kept/slipway/main/id/snapshot.json');
+    for (const action of ['GetObject', 'PutObject', 'DeleteObject', 'AbortMultipartUpload']) {
+      expect(may(`s3:${action}`, own, more)).toBe(true);
+      expect(may(`s3:${action}`, own)).toBe(false);
+      expect(may(`s3:${action}`, inS3('kept/slipway/main-b/id/snapshot.json'), more)).toBe(false);
+    }
+    expect(may('s3:ListBucket', inS3('kept'), more)).toBe(true);
+    expect(may('s3:ListBucket', inS3('other'), more)).toBe(false);
+    expect(isAllowed(policiesOf('MasterRole', more), {}, 's3:GetObject', [own])).toBe(false);
+  });
+
   const SERVICES = {
     ec2: 'ec2',
     elb: 'elasticloadbalancing',
