@@ -9,6 +9,7 @@ import { removedApisIn } from '../../../src/clusters/kubeadm/upgrade.ts';
 import { machineSymptom } from '../../../src/clusters/maintenance/health-check.ts';
 import { inService } from '../../../src/clusters/maintenance/machines.ts';
 import { upgradeStagesOf } from '../../../src/clusters/maintenance/upgrade-stages.ts';
+import { checkPoolBlocks } from '../../../src/clusters/pools/platform-blocks.ts';
 import { required, Stalled } from '../../../src/common/failures.ts';
 import { formatList } from '../../../src/common/text.ts';
 import { isOlder } from '../../../src/common/versions.ts';
@@ -28,12 +29,13 @@ export interface VersionPath {
 export const checkActivities = (dependencies: ClusterDependencies) => ({
   checkChange: (precondition: Precondition): Promise<VersionPath> =>
     withClusterScope(dependencies, precondition, async (scope) => {
-      const { cluster, account } = scope.stored;
+      const { cluster, account, platform } = scope.stored;
       const { metadata, spec, status = {} } = cluster;
       const path = pathTo(scope.stored, spec.version);
       const neighbours = await scope.hub.list(provisionedClusters, {
         namespace: metadata.namespace,
       });
+      checkPoolBlocks(spec, platform);
       checkLimits({ ...metadata, account, from: status, to: spec, neighbours });
       for (const version of path) {
         await withProviderFor(dependencies, scope, version, (provider) => provider.preflight());
