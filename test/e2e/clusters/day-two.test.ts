@@ -100,7 +100,8 @@ describe.concurrent.each([
     const before = await zones();
     await dev.update({ updatedVersion: NEW });
     const { snapshot } = await dev.expectSettled({ version: NEW, masterNum: 1, workerNum: 1 });
-    expect(await dev.names()).toEqual([`dev-master-${3 + minors}`, `dev-worker-${1 + minors}`]);
+    // The worker skips the version in between.
+    expect(await dev.names()).toEqual([`dev-master-${3 + minors}`, 'dev-worker-2']);
     expect(await zones()).toEqual(before);
     expect(before.filter(Boolean)).toHaveLength(provider === 'vSphere' ? 0 : 2);
     expect(snapshot).toMatchObject({
