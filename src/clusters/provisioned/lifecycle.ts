@@ -5,7 +5,7 @@ import type { Platforms } from '../platform.ts';
 import { readProvisionedClusterInputs, type ProvisionedClusterInputs } from './inputs.ts';
 import { findPendingClusterWork } from './pending-work.ts';
 import { isDetached } from './state.ts';
-import { toProvisionedClusterStatus } from './status.ts';
+import { toProvisionedClusterStatus, withAutoscalerFailure } from './status.ts';
 
 export const createProvisionedClusterLifecycle = (
   platforms: Platforms,
@@ -15,6 +15,7 @@ export const createProvisionedClusterLifecycle = (
   approval: (cluster) => (isDetached(cluster) ? 'detached' : undefined),
   readInputs: (cluster, hub) => readProvisionedClusterInputs(cluster, hub, platforms),
   findPendingWork: (cluster, { hub }) => findPendingClusterWork(cluster, hub),
+  fullMessage: withAutoscalerFailure,
   toStatus: toProvisionedClusterStatus,
   keptConditions: [BACKED_UP],
 });

@@ -19,3 +19,12 @@ export function toProvisionedClusterStatus(
     expiresAt: expiry ? timestamp(new Date(expiry)) : undefined,
   };
 }
+
+/** A cluster whose autoscaler fails still serves, so it stays Ready. */
+export function withAutoscalerFailure(
+  { status }: ProvisionedCluster,
+  { state, message }: Report,
+): string {
+  const failure = state === 'Ready' ? status?.autoscaler?.message : undefined;
+  return failure ? `${message}. The autoscaler is failing: ${failure}` : message;
+}

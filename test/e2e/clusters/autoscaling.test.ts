@@ -1,7 +1,6 @@
 // Autoscaling, with a stand-in for cluster-autoscaler. Each platform has one cluster, and its tests run in order.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { machineObjects, machineSets } from '../../../src/api/autoscaler.ts';
-import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
 import { deployments, namespaces, nodes, secrets } from '../../../src/kube/builtin.ts';
 import { startAutoscaler } from '../../support/clusters/autoscaler.ts';
 import { buildCluster } from '../../support/clusters/built-clusters.ts';
@@ -25,7 +24,7 @@ describe.concurrent.each(['AWS', ...(hasVcenter ? ['vSphere'] : []), 'Harvester'
   (provider) => {
     const inOrder = { concurrent: false };
     // What does not depend on the platform is tested on one.
-    const onAws = { ...inOrder, skip: provider !== 'AWS' };
+    const testOnAws = (name, body) => provider === 'AWS' && test(name, inOrder, body);
     let team, dev, namespace, autoscaler;
 
     const group = () => autoscaler.nodeGroups()[0];
@@ -84,6 +83,8 @@ describe.concurrent.each(['AWS', ...(hasVcenter ? ['vSphere'] : []), 'Harvester'
         for (const { metadata, spec } of await untilSize(2)) {
           expect(metadata.labels).toMatchObject({ tier: 'batch', 'slipway.dev/pool': 'batch' });
           expect(spec.taints).toEqual(taints);
+          // The launch gives the Machine its provider ID, without a health check.
+          expect(autoscaler.historyOf(spec.providerID)).toEqual(['pending', 'running']);
         }
         if (provider === 'AWS') {
           const zone = template.labels['topology.ebs.csi.aws.com/zone'];
@@ -96,11 +97,11 @@ describe.concurrent.each(['AWS', ...(hasVcenter ? ['vSphere'] : []), 'Harvester'
       },
     );
 
-    test('the hub refuses a count outside the bounds', onAws, async () => {
+    testOnAws('the hub refuses a count outside the bounds', async () => {
       await expect(scaleByHand(3)).rejects.toThrow('between minReplicas and maxReplicas');
     });
 
-    test('the autoscaler has no rights beyond its count and its Nodes', onAws, async () => {
+    testOnAws('the autoscaler has no rights beyond its count and its Nodes', async () => {
       const { management, workload } = autoscaler;
       const key = { namespace, name: group().name };
       const calls = [
@@ -115,18 +116,14 @@ describe.concurrent.each(['AWS', ...(hasVcenter ? ['vSphere'] : []), 'Harvester'
       expect(autoscaler.refusals()).toEqual([]);
     });
 
-    test('no machine is given up during an upgrade, and the image follows it', onAws, async () => {
+    testOnAws('no machine is given up during an upgrade, and the image follows it', async () => {
       expect(dev.status.autoscaler.image).toMatch(/:v1\.33\.\d+$/);
-      // A pause keeps the upgrade from ending before the test has tried.
-      const pause = (value) =>
-        hub.patch(provisionedClusters, dev.key, {
-          metadata: { annotations: { 'slipway.dev/paused': value } },
-        });
+      // The upgrade cannot end while no machine is launched.
+      const mayLaunch = Promise.withResolvers();
+      void team.gate.next('RunInstances', (forward) => mayLaunch.promise.then(() => forward()));
       const outdated = group();
       await dev.edit({ version: NEW });
       await eventually(() => expect(group().min).toBe(2));
-      await pause('true');
-      await dev.until({ phase: 'Paused' });
       const [node] = group().readyNodes();
       await expect(group().deleteNode(node)).rejects.toThrow('min size reached');
       // An autoscaler that has not seen the hold yet is stopped by the hub.
@@ -135,7 +132,7 @@ describe.concurrent.each(['AWS', ...(hasVcenter ? ['vSphere'] : []), 'Harvester'
           'cannot be lowered while Slipway upgrades',
         );
       }
-      await pause(null);
+      mayLaunch.resolve();
 
       await dev.until({ ...withCondition('Ready'), version: NEW });
       await untilSize(2);
@@ -144,7 +141,7 @@ describe.concurrent.each(['AWS', ...(hasVcenter ? ['vSphere'] : []), 'Harvester'
       expect(spec.template.spec.containers[0].image).toMatch(/:v1\.34\.\d+$/);
     });
 
-    test('a MachineSet from a backup removes no machine', onAws, async () => {
+    testOnAws('a MachineSet from a backup removes no machine', async () => {
       const before = await inPool();
       const key = { namespace, name: group().name };
       await hub.patch(machineSets, key, { spec: { replicas: 0, clusterUID: 'an-earlier-uid' } });
@@ -162,6 +159,7 @@ describe.concurrent.each(['AWS', ...(hasVcenter ? ['vSphere'] : []), 'Harvester'
       await group().deleteNode(await dev.owner.get(nodes, { name: leaving.nodeName }));
       const [last] = await untilSize(1);
       expect(last.spec.providerID).toBe(staying.providerID);
+      expect(autoscaler.historyOf(leaving.providerID).at(-1)).toBe('deleting');
 
       await group().deleteNode(last, 'update');
       await untilSize(0);
@@ -169,9 +167,8 @@ describe.concurrent.each(['AWS', ...(hasVcenter ? ['vSphere'] : []), 'Harvester'
       expect(await hub.list(machineObjects, { namespace })).toEqual([]);
     });
 
-    test(
+    testOnAws(
       'a Pod that does not run shows in status, and a deleted Deployment comes back',
-      onAws,
       async () => {
         const [{ metadata }] = await hub.list(deployments, { namespace });
         // The sandbox's hub has no controller for Deployments, so the test reports in its place.
@@ -186,6 +183,7 @@ describe.concurrent.each(['AWS', ...(hasVcenter ? ['vSphere'] : []), 'Harvester'
         );
         await dev.until({
           autoscaler: { state: 'Failing', message: expect.stringContaining('is not running') },
+          message: expect.stringContaining('The autoscaler is failing'),
         });
         await eventually(async () =>
           expect(await fetchEvents(dev)).toContainEqual(
@@ -199,7 +197,7 @@ describe.concurrent.each(['AWS', ...(hasVcenter ? ['vSphere'] : []), 'Harvester'
       },
     );
 
-    test('a new credential revokes the old one', onAws, async () => {
+    testOnAws('a new credential revokes the old one', async () => {
       await hub.delete(secrets, { namespace, name: 'cluster-autoscaler' });
       await dev.retry();
       await eventually(() =>

@@ -30,6 +30,11 @@ const LISTED = {
 
 const lastSegmentOf = (providerID) => providerID?.split('/').at(-1);
 
+function stateOf({ metadata, status }) {
+  if (metadata.deletionTimestamp) return 'deleting';
+  return status?.nodeRef ? 'running' : 'pending';
+}
+
 /** The clients and settings that the Deployment gives to its Pod. */
 async function connectAsPod(namespace) {
   const [deployment] = await hub.list(deployments, { namespace });
@@ -123,10 +128,15 @@ export async function startAutoscaler(hubNamespace) {
   await eventually(() => startCore(workload));
   const stopping = new AbortController();
   const errors = [];
+  const versions = [];
   const options = { signal: stopping.signal, onError: (error) => errors.push(error) };
   const informers = [
     listWatch(management, machineSets, { ...options, namespace }),
-    listWatch(management, machines, { ...options, namespace }),
+    listWatch(management, machines, {
+      ...options,
+      namespace,
+      onChange: (_, after) => after && versions.push(after),
+    }),
     listWatch(workload, nodes, options),
   ];
   await Promise.all(informers.map(({ synced }) => synced));
@@ -206,10 +216,9 @@ export async function startAutoscaler(hubNamespace) {
       fetchSize,
       /** `Nodes`: each machine's provider ID, or its state if it is not running. */
       instances: () =>
-        listMachines().map(({ metadata, spec, status }) => {
-          if (metadata.deletionTimestamp) return 'deleting';
-          return status?.nodeRef ? spec.providerID : 'pending';
-        }),
+        listMachines().map((machine) =>
+          stateOf(machine) === 'running' ? machine.spec.providerID : stateOf(machine),
+        ),
       readyNodes: () =>
         cachedNodes().filter(
           (node) => isReady(node) && nodeGroupFor(node)?.name === set.metadata.name,
@@ -239,6 +248,10 @@ export async function startAutoscaler(hubNamespace) {
     workload,
     nodeGroupFor,
     nodeGroups: () => cachedSets().flatMap((set) => toNodeGroup(set) ?? []),
+    /** The states in which the watch has seen a machine since it had this provider ID. */
+    historyOf: (providerID) => [
+      ...new Set(versions.filter(({ spec }) => spec.providerID === providerID).map(stateOf)),
+    ],
     /** The watches that were refused. */
     refusals: () => errors.filter(({ code }) => code === 403),
     stop() {

@@ -77,6 +77,7 @@ const member = () => parseDocuments(blocksIn('docs/members.md', 'yaml')[0], 'the
 const TO_MANIFEST = {
   'docs/claims.md': (fragment) => fragment,
   'docs/accounts.md': (fragment) => fragment,
+  'docs/autoscaling.md': (spec) => merged(example('claim-aws'), { spec }),
   'docs/helm.md': (manifest) => manifest,
   'docs/members.md': (fragment) => fragment,
   'docs/moving.md': (fragment) => fragment,
