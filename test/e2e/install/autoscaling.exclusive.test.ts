@@ -1,19 +1,26 @@
 // A hub without the install option for autoscaling. The tests run in order.
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { machineObjects } from '../../../src/api/autoscaler.ts';
+import { machineObjects, RETIRING_FINALIZER } from '../../../src/api/autoscaler.ts';
 import { clusterClaims } from '../../../src/api/cluster-claim.ts';
 import { autoscalingManifests } from '../../../src/install/autoscaling.ts';
 import { crdOf } from '../../../src/install/crd.ts';
 import { untilServed } from '../../../src/install/installed-crds.ts';
 import { crds, namespaces } from '../../../src/kube/builtin.ts';
+import { KubeClient } from '../../../src/kube/client.ts';
+import { renderKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
+import { controllersOf, startControlPlane } from '../../../src/sandbox/clusters/control-plane.ts';
 import { buildCluster, decideUpdate, untilUpdate } from '../../support/clusters/built-clusters.ts';
 import { newTeam } from '../../support/clusters/teams.ts';
 import {
   eventually,
+  folder,
   hub,
   kubectl,
+  processes,
   slipway,
   slipwayOk,
+  unique,
+  untilGone,
   untilStatus,
   withCondition,
 } from '../../support/sandbox/sandbox.ts';
@@ -93,4 +100,29 @@ test('"kubectl get machines" still means the Machines of another product', async
     const { stdout } = await kubectl(['get', 'machines', '-n', team.namespace, '-o', 'name']);
     expect(stdout).toBe('machine.machine.openshift.io/theirs\n');
   });
+});
+
+test('"slipway uninstall" removes the autoscalers, even while a machine is being retired', async () => {
+  const name = unique('spare');
+  const endpoint = await startControlPlane(folder, name, { runsWorkloads: false });
+  const server = KubeClient.to(endpoint);
+  onTestFinished(async () => {
+    server.close();
+    for (const each of [controllersOf(name), name]) await processes.kill(each);
+  });
+  const kubeconfig = folder.write(`state/${name}.kubeconfig`, renderKubeconfig(name, endpoint));
+  await slipwayOk('install', '--autoscaling', '--kubeconfig', kubeconfig);
+  const labels = { 'slipway.dev/cluster-id': 'abc' };
+  const [namespace, other] = ['slipway-autoscaler-abc', 'other'];
+  for (const each of [namespace, other]) {
+    await server.create(namespaces, { metadata: { name: each, labels } });
+  }
+  await server.create(machineObjects, {
+    metadata: { namespace, name: 'leaving', finalizers: [RETIRING_FINALIZER] },
+    spec: {},
+  });
+
+  await slipwayOk('uninstall', '--kubeconfig', kubeconfig);
+  await untilGone(server, namespaces, { name: namespace });
+  expect((await server.get(namespaces, { name: other })).status.phase).toBe('Active');
 });
