@@ -220,7 +220,8 @@ test('a Machine whose drain was given up is made again, unless the autoscaler na
     { ...named('m0').metadata, ...deleting },
     { namespace, name: 'm1', ...deleting },
   ].map((metadata) => ({ metadata, spec: {} }));
-  await mirrorMachines({ hub, sets: plan({}) }, machinesIn(['a', 'a']), objects);
+  const sets = plan({}).map((set) => ({ ...set, metadata: { ...set.metadata, uid: 'set' } }));
+  await mirrorMachines({ hub, sets }, machinesIn(['a', 'a']), objects);
   expect(calls).toEqual(['release m1', 'apply m1']);
 });
 
