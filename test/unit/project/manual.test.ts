@@ -78,6 +78,7 @@ const TO_MANIFEST = {
   'docs/claims.md': (fragment) => fragment,
   'docs/accounts.md': (fragment) => fragment,
   'docs/autoscaling.md': (spec) => merged(example('claim-aws'), { spec }),
+  'docs/backups.md': (spec) => merged(example('cloud-account-backups'), { spec }),
   'docs/helm.md': (manifest) => manifest,
   'docs/members.md': (fragment) => fragment,
   'docs/moving.md': (fragment) => fragment,
