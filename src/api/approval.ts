@@ -10,6 +10,7 @@ export const SUBJECT_KINDS = [
   'Distribution',
   'Application',
   'FleetUpgrade',
+  'ProvisionedCluster',
 ] as const;
 export type SubjectKind = (typeof SUBJECT_KINDS)[number];
 
@@ -77,9 +78,9 @@ export const approvalSpec = z.strictObject({
       "The object that waits. It is in the Approval's namespace, unless its kind is cluster-scoped.",
     ),
   topic: z
-    .enum(['Request', 'Stage', 'ProtectedClusters', 'GateEdit'])
+    .enum(['Request', 'Stage', 'ProtectedClusters', 'GateEdit', 'Restore'])
     .describe(
-      'What waits. `Request` is a claim, an update claim or a Cluster. `Stage` is a stage of a rollout or of a FleetUpgrade. `ProtectedClusters` is new content for clusters that have `spec.requireApproval`. `GateEdit` is an edit that weakens or removes a gate.',
+      'What waits. `Request` is a claim, an update claim or a Cluster. `Stage` is a stage of a rollout or of a FleetUpgrade. `ProtectedClusters` is new content for clusters that have `spec.requireApproval`. `GateEdit` is an edit that weakens or removes a gate. `Restore` is a restore of a cluster from a snapshot.',
     ),
   change: z
     .string()

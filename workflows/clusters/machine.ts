@@ -1,6 +1,6 @@
 // The four workflows of one machine. The planner and the activities use the same verbs.
 //
-// - While nobody uses the cluster (its build and its teardown), machines are created and removed.
+// - While nobody uses the cluster (its build, a restore and its teardown), machines are created and removed.
 // - While the cluster is in use, they are added and retired. To add is to create and then verify. To
 //   retire is to drain, leave the load balancer and etcd, remove, and delete the Node.
 import {
@@ -29,7 +29,7 @@ export async function createMachine(precondition: Precondition, name: string): P
   await cloudActivity(`Wait for ${name} to join`).awaitNode(precondition, name);
 }
 
-/** Removes a machine that failed during the build, or a machine of a cluster that is being deleted. */
+/** Removes a machine that failed during the build, or a machine of a cluster that is being restored or deleted. */
 export async function removeMachine(precondition: Precondition, name: string): Promise<void> {
   await cloudActivity(`Destroy ${name}`).removeMachine(precondition, name);
 }
@@ -72,7 +72,7 @@ export const createMachines = (
 
 export const removeMachines = (
   precondition: Precondition,
-  machines: RecordedMachine[],
+  machines: Pick<Machine, 'name'>[],
 ): Promise<void> =>
   forEachMachine(
     machines.map(({ name }) => name),

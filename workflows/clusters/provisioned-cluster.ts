@@ -4,6 +4,7 @@ import type { Machine } from '../../src/api/provisioned-cluster.ts';
 import type { Report } from '../../src/api/status.ts';
 import type { Blocker } from '../../src/clusters/maintenance/actions.ts';
 import type { Idle } from '../../src/clusters/maintenance/next-step.ts';
+import { QUORUM_LOST } from '../../src/clusters/maintenance/outage.ts';
 import type { Problem } from '../../src/common/failures.ts';
 import { countOf } from '../../src/common/text.ts';
 import type { Subject } from '../../temporal/contract.ts';
@@ -20,6 +21,7 @@ import {
 import { cloudActivity, localActivity } from './activities.ts';
 import { createMachines, removeMachines } from './machine.ts';
 import { applySpec, remediate } from './maintenance.ts';
+import { followRestore } from './restore.ts';
 
 type ClusterPass = Pass<'ProvisionedCluster'>;
 
@@ -53,10 +55,18 @@ async function maintain(pass: ClusterPass): Promise<Report | StartOver> {
     precondition,
     pass.wasReset,
   );
-  if (due.isRestored && due.earlierStall) return due.earlierStall;
   if (due.isExpired) {
     await deleteExpired(pass);
     return START_OVER;
+  }
+  const restoreOutcome = await followRestore(pass, due);
+  if (restoreOutcome) return restoreOutcome;
+  if (due.isRestored && due.earlierStall) return due.earlierStall;
+  if (due.needsRefresh && due.wasUnreachable) {
+    // A refresh would try to reach a dead cluster for twenty minutes, and hide what is wrong with it.
+    const health = await remediate(pass);
+    if (mustStartOver(health)) return health;
+    if (hasLostQuorum(health)) return reportOn(pass, health.blocker);
   }
   let fetchFailure: Report | undefined;
   if (due.needsRefresh) {
@@ -69,9 +79,12 @@ async function maintain(pass: ClusterPass): Promise<Report | StartOver> {
 
   const health = await remediate(pass);
   if (mustStartOver(health)) return health;
-  if (due.earlierStall) return due.earlierStall;
+  if (due.earlierStall && !hasLostQuorum(health)) return due.earlierStall;
   return followSpec(pass, health, fetchFailure);
 }
+
+const hasLostQuorum = ({ blocker }: Pick<Idle, 'blocker'>): boolean =>
+  blocker?.reason === QUORUM_LOST;
 
 async function followSpec(
   pass: ClusterPass,
@@ -82,7 +95,7 @@ async function followSpec(
 
   const result = await applySpec(pass);
   if (mustStartOver(result)) return result;
-  if (result.blocker?.reason !== 'Unreachable') await handOver(pass);
+  if (result.blocker?.reason !== 'Unreachable' && !hasLostQuorum(result)) await handOver(pass);
   return reportOn(pass, result.blocker, fetchFailure);
 }
 
@@ -106,6 +119,9 @@ function reportOn(
   blocker: Blocker | undefined,
   fetchFailure?: Report,
 ): Report {
+  if (blocker?.reason === QUORUM_LOST) {
+    return { state: 'Stalled', reason: blocker.reason, message: blocker.message };
+  }
   if (fetchFailure) return fetchFailure;
   if (blocker) return { state: 'NotReady', reason: blocker.reason, message: blocker.message };
   return {

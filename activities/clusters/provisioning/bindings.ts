@@ -1,8 +1,8 @@
 // Gives the owner and the hub their rights in a built cluster, and takes them from earlier credentials.
 import { isDeepStrictEqual } from 'node:util';
-import type { CredentialHolder } from '../../../src/api/cluster-access.ts';
+import { CREDENTIAL_HOLDERS, type CredentialHolder } from '../../../src/api/cluster-access.ts';
 import { managedBySlipway } from '../../../src/api/names.ts';
-import { bindingNameOf, chooseUser } from '../../../src/clusters/access/identities.ts';
+import { bindingNameOf, chooseUser, serialOf } from '../../../src/clusters/access/identities.ts';
 import { requestedRotationOf } from '../../../src/clusters/access/requests.ts';
 import { required } from '../../../src/common/failures.ts';
 import { clusterRoleBindings } from '../../../src/kube/builtin.ts';
@@ -27,6 +27,22 @@ export async function bindCredentials(onHub: ClusterOnHub, client: KubeClient): 
   } finally {
     // Whatever the owner has done to its own binding, the hub's is repaired.
     await bindCredential(onHub, client, 'hub');
+  }
+}
+
+/**
+ * For a cluster that has been restored from a snapshot. Its bindings may name users that were revoked since,
+ * so they get the users whose certificates are in use now. `bindCredentials` would issue new ones instead.
+ */
+export async function bindStoredUsers(onHub: ClusterOnHub, client: KubeClient): Promise<void> {
+  const { endpoints } = await readKubeconfigs(onHub);
+  for (const holder of CREDENTIAL_HOLDERS) {
+    const user = userOf(endpoints[holder]);
+    const binding = await client.get(clusterRoleBindings, { name: bindingNameOf(holder) });
+    const bound = (binding?.subjects ?? []).map(({ name }) => serialOf(holder, name) ?? 0);
+    if (!user || !binding || (serialOf(holder, user) ?? 0) <= Math.max(0, ...bound)) continue;
+    const subjects = [{ apiGroup: RBAC, kind: 'User', name: user }];
+    await client.replace(clusterRoleBindings, { ...binding, subjects });
   }
 }
 

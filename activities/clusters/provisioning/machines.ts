@@ -8,12 +8,14 @@ import {
   bootstrapTokenSecret,
 } from '../../../src/clusters/kubeadm/bootstrap-token.ts';
 import type { BootSpec } from '../../../src/clusters/kubeadm/configuration.ts';
+import type { SnapshotSource } from '../../../src/clusters/kubeadm/restore-script.ts';
 import { userData } from '../../../src/clusters/kubeadm/user-data.ts';
 import { hasUnrecordedMachines } from '../../../src/clusters/maintenance/changes-since-backup.ts';
 import { mergeMachines, poolInName } from '../../../src/clusters/maintenance/machines.ts';
 import { nodeSettingsOf } from '../../../src/clusters/pools/node-settings.ts';
 import { isInitNode, planMachines } from '../../../src/clusters/provisioned/build-plan.ts';
 import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
+import { runningRecoveryOf } from '../../../src/clusters/recovery/state.ts';
 import { messageOf, required, Stalled, Superseded } from '../../../src/common/failures.ts';
 import { formatDuration } from '../../../src/common/text.ts';
 import { waitFor } from '../../../src/common/wait.ts';
@@ -104,11 +106,14 @@ export const machineActivities = (dependencies: ClusterDependencies) => ({
     }),
   ),
 
-  /** Acts only on a machine that failed during the build, or on any machine of a cluster that is being deleted. */
+  /** Acts only on a machine that failed during the build or that a restore removes, or on any machine of a cluster that is being deleted. */
   removeMachine: machineStep(dependencies, async (scope, machine) => {
     if (!machine) return;
     const hasFailedInBuild = machine.phase === 'Failed' && !isBuilt(scope.cluster);
-    if (!hasFailedInBuild && !scope.cluster.metadata.deletionTimestamp) throw new Superseded();
+    const isRemovedByRestore = machine.phase === 'Removing' && runningRecoveryOf(scope.cluster);
+    if (!hasFailedInBuild && !isRemovedByRestore && !scope.cluster.metadata.deletionTimestamp) {
+      throw new Superseded();
+    }
     await scope.provider.removeMachine(machine);
     await removeFromStatus(scope, machine);
   }),
@@ -125,10 +130,12 @@ async function checkIfHandedOver(scope: ClusterScope): Promise<boolean> {
   return found.some(({ metadata }) => metadata.annotations?.[annotations.madeAs] !== undefined);
 }
 
-async function sendBootData(
+/** With `snapshot`, the machine founds the control plane anew from that snapshot. */
+export async function sendBootData(
   scope: ClusterScope,
   client: KubeClient,
   machine: Machine,
+  snapshot?: SnapshotSource,
 ): Promise<void> {
   const { cluster, account, provider } = scope;
   const { spec, status = {} } = cluster;
@@ -137,7 +144,9 @@ async function sendBootData(
 
   const pki = await readPki(scope);
   const token = bootstrapToken(pki.ca, machine.name);
-  const isInit = !isBuilt(cluster) && isInitNode(machine.name, status.machines ?? []);
+  const isInit =
+    snapshot !== undefined ||
+    (!isBuilt(cluster) && isInitNode(machine.name, status.machines ?? []));
   const role = isInit ? 'init' : machine.role;
   // The init node has no API server to hold its token yet, so kubeadm creates that token.
   if (!isInit) await client.apply(secrets, bootstrapTokenSecret(token));
@@ -159,6 +168,7 @@ async function sendBootData(
     zone: machine.pool && machine.zone,
     settings: account.spec.machines,
     rootPasswordHash: await readRootPasswordHash(scope),
+    snapshot,
     additions: provider.bootAdditions?.(role),
   };
   await provider.sendBootData(machine, userData(boot));

@@ -3,6 +3,7 @@ import { approvals, MAX_REASON_LENGTH, type Approval } from '../../api/approval.
 import { distributions } from '../../api/distribution.ts';
 import { fleetUpgrades } from '../../api/fleet-upgrade.ts';
 import type { Kind } from '../../api/kind.ts';
+import { provisionedClusters } from '../../api/provisioned-cluster.ts';
 import { required } from '../../common/failures.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { hasCode } from '../../kube/errors.ts';
@@ -12,7 +13,13 @@ import type { GivenDecision, PreparedDecision } from './decision.ts';
 import { prepareStageDecision } from './stages.ts';
 import { prepareWholeDecision, wholeKinds } from './whole-objects.ts';
 
-const subjectKinds: Kind[] = [...wholeKinds, distributions, applications, fleetUpgrades];
+const subjectKinds: Kind[] = [
+  ...wholeKinds,
+  distributions,
+  applications,
+  fleetUpgrades,
+  provisionedClusters,
+];
 
 export const decidableKinds: Kind[] = [...subjectKinds, approvals];
 
@@ -101,6 +108,7 @@ const RULE_PREFIX = /^.*?(?:denied request|Invalid value[^:]*(?:: "object")?): /
 const ROLES: Partial<Record<string, string>> = {
   ClusterClaim: 'slipway-approver',
   ClusterUpdateClaim: 'slipway-approver',
+  ProvisionedCluster: 'slipway-approver',
   Distribution: 'slipway-release-approver',
   Application: 'slipway-release-approver',
   FleetUpgrade: 'slipway-release-approver, bound cluster-wide',

@@ -1,7 +1,8 @@
-// Decisions on a Distribution, an Application or a FleetUpgrade. A release approver may not read the
-// first two, so the choice is made from the Approvals alone.
+// Decisions on a Distribution, an Application, a FleetUpgrade or a restore. A release approver may not
+// read the first two, so the choice is made from the Approvals alone.
 import type { Approval, ApprovalSpec } from '../../api/approval.ts';
 import { fleetUpgrades } from '../../api/fleet-upgrade.ts';
+import { provisionedClusters } from '../../api/provisioned-cluster.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { ignoring } from '../../kube/errors.ts';
 import { isAbout, stateOfApproval } from '../../runtime/approvals/objects.ts';
@@ -12,7 +13,7 @@ import { fetchUndecidedOf } from './undecided.ts';
 import { checkGeneration } from './whole-objects.ts';
 
 /** If several things wait, a command that names only their subject means the first of these. */
-const TOPICS: ApprovalSpec['topic'][] = ['Stage', 'ProtectedClusters', 'GateEdit'];
+const TOPICS: ApprovalSpec['topic'][] = ['Stage', 'ProtectedClusters', 'GateEdit', 'Restore'];
 
 /** `named` is the Approval that the user gave instead of its subject. */
 export async function prepareStageDecision(
@@ -66,6 +67,12 @@ export async function prepareStageDecision(
 const isWaiting = (approval: Approval): boolean => stateOfApproval(approval) === 'Waiting';
 
 function choose(target: Target, undecided: readonly Approval[], stage?: string): Approval {
+  if (target.kind === provisionedClusters && undecided.length === 0) {
+    throw targetError(
+      target,
+      'is not waiting for an approval; "slipway restore" asks for one, and a change is approved on its update claim',
+    );
+  }
   const stages = undecided.flatMap(({ spec }) => spec.stage ?? []).sort();
   const hint =
     stages.length > 0

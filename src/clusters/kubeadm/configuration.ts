@@ -1,10 +1,11 @@
 import type { MachineSettings } from '../../api/cloud-account.ts';
-import { asRecord, merged, recordsIn, type JsonObject } from '../../common/json.ts';
+import { asRecord, merged, recordsIn, valueAt, type JsonObject } from '../../common/json.ts';
 import { minorOf } from '../../common/versions.ts';
 import { publicKeyPin } from '../../pki/certificates.ts';
 import type { ClusterPki } from '../../pki/cluster-pki.ts';
 import { registrationOf, type NodeSettings } from '../pools/node-settings.ts';
 import { TOKEN_LIFETIME_MINUTES } from './bootstrap-token.ts';
+import type { SnapshotSource } from './restore-script.ts';
 
 /** All that one machine needs to know in order to become a node. */
 export interface BootSpec {
@@ -29,6 +30,8 @@ export interface BootSpec {
   zone?: string;
   settings?: MachineSettings;
   rootPasswordHash?: string;
+  /** For an init node that starts from a snapshot, and not from nothing. */
+  snapshot?: SnapshotSource;
   additions?: BootAdditions;
 }
 
@@ -63,6 +66,7 @@ export function kubeadmConfiguration({
   pool,
   zone,
   settings,
+  snapshot,
   additions,
 }: BootSpec): JsonObject[] {
   const overrides = settings?.kubeadm ?? {};
@@ -124,19 +128,17 @@ export function kubeadmConfiguration({
     controllerManager: { extraArgs: args(cloudArgs) },
     ...(!isV1beta4 && { apiServer: { timeoutForControlPlane: BALANCER_TIMEOUT } }),
   };
+  const init = {
+    apiVersion,
+    kind: 'InitConfiguration',
+    nodeRegistration,
+    bootstrapTokens,
+    timeouts,
+    ...advertised,
+  };
   const { kubeletConfiguration: kubelet, kubeProxyConfiguration: kubeProxy } = overrides;
   return [
-    merged(
-      {
-        apiVersion,
-        kind: 'InitConfiguration',
-        nodeRegistration,
-        bootstrapTokens,
-        timeouts,
-        ...advertised,
-      },
-      overrides.initConfiguration,
-    ),
+    merged(snapshot ? merged(init, initOnSnapshot(overrides)) : init, overrides.initConfiguration),
     merged(clusterConfiguration, overrides.clusterConfiguration),
     ...(kubelet
       ? [{ apiVersion: 'kubelet.config.k8s.io/v1beta1', kind: 'KubeletConfiguration', ...kubelet }]
@@ -178,5 +180,17 @@ function withPool(join: JsonObject, { labels, taints }: NodeSettings): JsonObjec
       kubeletExtraArgs,
       ...(taints.length > 0 && { taints: [...otherTaints, ...taints] }),
     },
+  };
+}
+
+/** The snapshot has kubeadm's ConfigMaps and add-ons as the cluster's owner left them, so kubeadm must not write those again. */
+function initOnSnapshot({
+  clusterConfiguration,
+}: NonNullable<MachineSettings['kubeadm']>): JsonObject {
+  const configured = valueAt(clusterConfiguration, 'etcd', 'local', 'dataDir');
+  const folder = typeof configured === 'string' ? configured : '/var/lib/etcd';
+  return {
+    nodeRegistration: { ignorePreflightErrors: [`DirAvailable-${folder.replaceAll('/', '-')}`] },
+    skipPhases: ['upload-config', 'addon'],
   };
 }

@@ -10,6 +10,7 @@ import {
 } from '../../pki/cluster-pki.ts';
 import { formatRecord, registrationOf } from '../pools/node-settings.ts';
 import { kubeadmConfiguration, OWN_ADDRESS, type BootSpec } from './configuration.ts';
+import { restoreCommand, restoreFiles } from './restore-script.ts';
 
 export interface BootFile {
   path: string;
@@ -41,7 +42,7 @@ const encodedUnlessPlain = (file: BootFile): BootFile & { encoding?: 'b64' } =>
 
 /** The cloud-config that turns a machine into a node. For a master, it holds the cluster's keys. */
 export function userData(boot: BootSpec): string {
-  const { role, settings = {}, additions = {}, rootPasswordHash } = boot;
+  const { role, settings = {}, additions = {}, rootPasswordHash, snapshot } = boot;
   // The commands are one script, because cloud-init would carry on after a command that failed.
   const script = [
     'set -eo pipefail',
@@ -51,6 +52,7 @@ export function userData(boot: BootSpec): string {
       : []),
     ...(settings.preKubeadmCommands ?? []),
     ...(additions.virtualAddress ? fillInOwnAddress(additions.virtualAddress) : []),
+    ...(snapshot ? [restoreCommand(snapshot, KUBEADM_FILE)] : []),
     role === 'init'
       ? `kubeadm init --config ${KUBEADM_FILE} --skip-token-print`
       : `kubeadm join --config ${KUBEADM_FILE}`,
@@ -62,6 +64,7 @@ export function userData(boot: BootSpec): string {
   return toCloudConfig({
     write_files: [
       ...(role === 'worker' ? [] : pkiFiles(boot.cluster.pki)),
+      ...(snapshot ? restoreFiles(snapshot) : []),
       ...(additions.files ?? []),
       ...(settings.files ?? []),
       { path: KUBEADM_FILE, permissions: '0600', content: kubeadmFile(boot) },

@@ -1,6 +1,8 @@
 // Decides how much the workflow of a built cluster has to do after it was woken.
 import type { ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import { reportFromConditions, type Report } from '../../api/status.ts';
+import { QUORUM_LOST } from '../maintenance/outage.ts';
+import { currentRequestOf, hasLeftovers, requestOf, runningRecoveryOf } from '../recovery/state.ts';
 import { isExpired, isRestored } from './state.ts';
 
 export interface DueWork {
@@ -12,6 +14,10 @@ export interface DueWork {
   needsRefresh: boolean;
   /** The report with which the workflow stalled on these same inputs. Machines are then repaired, but the change is not tried again. */
   earlierStall?: Report;
+  /** The cluster's API server did not answer at the last health check. */
+  wasUnreachable?: boolean;
+  /** Absent unless a restore from a snapshot of the cluster's etcd is asked for or under way. */
+  restore?: { hasOpenRequest?: boolean; hasClosedRequest?: boolean; isRunning?: boolean };
 }
 
 export interface WakeUp {
@@ -29,7 +35,19 @@ export function dueWorkOf(cluster: ProvisionedCluster, wakeUp: WakeUp): DueWork 
     isRestored: isRestored(cluster),
     needsRefresh: !last || last.state === 'Progressing' || isRestored(cluster),
     earlierStall: last?.state === 'Stalled' ? last : undefined,
+    wasUnreachable: cluster.status?.outage?.unreachableSince ? !isRestored(cluster) : undefined,
+    restore: restoreWorkOf(cluster),
   };
+}
+
+function restoreWorkOf(cluster: ProvisionedCluster): DueWork['restore'] {
+  const state = currentRequestOf(cluster)?.state;
+  const work = {
+    hasClosedRequest: state === 'Rejected' || state === 'Refused' || hasLeftovers(cluster),
+    hasOpenRequest: requestOf(cluster) !== undefined,
+    isRunning: runningRecoveryOf(cluster) !== undefined,
+  };
+  return Object.values(work).some(Boolean) ? work : undefined;
 }
 
 function reportThatStillApplies(
@@ -39,6 +57,8 @@ function reportThatStillApplies(
   if (status?.observedInputs !== inputsDigest) return undefined;
   if (wasReset || haveMissingObjectsArrived) return undefined;
   const report = reportFromConditions(status.conditions);
-  // An outage that outlasted the retries may be over by now.
-  return report?.reason === 'RetriesExhausted' ? undefined : report;
+  // An outage that outlasted the retries may be over by now, and a platform may only have hidden the masters.
+  return report?.reason === 'RetriesExhausted' || report?.reason === QUORUM_LOST
+    ? undefined
+    : report;
 }

@@ -53,7 +53,7 @@ const decisions: AdmissionPolicy = {
     },
     {
       require: `!variables.decides || ${MAY_DECIDE}`,
-      otherwise: `request.userInfo.username + ' may not decide on a ' + variables.kind + '; that takes the verb ${APPROVE} on approvals named ' + variables.kind + ', which ' + (variables.kind.endsWith('Claim') ? 'the role slipway-approver has' : variables.kind == 'Cluster' ? 'administrators have' : 'the role slipway-release-approver has')`,
+      otherwise: `request.userInfo.username + ' may not decide on a ' + variables.kind + '; that takes the verb ${APPROVE} on approvals named ' + variables.kind + ', which ' + (variables.kind.endsWith('Claim') || variables.kind == 'ProvisionedCluster' ? 'the role slipway-approver has' : variables.kind == 'Cluster' ? 'administrators have' : 'the role slipway-release-approver has')`,
     },
     {
       require: `!variables.decides || object.spec.decision.by == request.userInfo.username`,

@@ -34,7 +34,7 @@ export const provisionedClusterPolicies: AdmissionPolicy[] = [
     variables: {
       before: 'oldObject.metadata.?annotations.orValue({})',
       after: 'object.metadata.?annotations.orValue({})',
-      free: `['${annotations.confirmDelete}', '${annotations.retry}', '${annotations.backup}', '${rotationAnnotations.owner}']`,
+      free: `['${annotations.confirmDelete}', '${annotations.retry}', '${annotations.backup}', '${annotations.restoreSnapshot}', '${rotationAnnotations.owner}']`,
       written:
         'variables.after.filter(key, !(key in variables.before) || variables.before[key] != variables.after[key])',
     },

@@ -79,6 +79,7 @@ export async function addNode(
       },
       status: {
         nodeInfo: { kubeletVersion } as NonNullable<Node['status']>['nodeInfo'],
+        images: [{ names: ['example.invalid/pause:1'] }],
         addresses: [
           ...(address ? [{ type: 'InternalIP', address }] : []),
           ...(kubeletPort ? [{ type: KUBELET_ADDRESS_TYPE, address: '127.0.0.1' }] : []),

@@ -2,7 +2,7 @@ import { connect } from 'node:net';
 import { pipeline, type Duplex } from 'node:stream';
 import { API_PORT } from '../../api/names.ts';
 import { ETCD_PORT } from '../../clusters/kubeadm/etcd.ts';
-import { messageOf } from '../../common/failures.ts';
+import { messageOf, required } from '../../common/failures.ts';
 import { valueAt } from '../../common/json.ts';
 import type { Logger } from '../../common/log.ts';
 import { minorOf } from '../../common/versions.ts';
@@ -26,11 +26,13 @@ import {
   downloadConfiguration,
   mayReachKubelets,
   mirrorStaticPods,
+  uploadConfiguration,
   uploadInit,
 } from './kubernetes/kubeadm-objects.ts';
 import { serveKubeletPort } from './kubernetes/kubelet-port.ts';
 import { simulateKubelets } from './kubernetes/kubelets.ts';
 import { type SimulatedMachine, versionIn } from './machine.ts';
+import { checkSnapshot } from './snapshot.ts';
 
 interface BootedCluster {
   name: string;
@@ -51,6 +53,8 @@ export class Booter {
   readonly #log: Logger;
   /** By endpoint. */
   readonly #clusters = new Map<string, BootedCluster>();
+  /** The clusters that have lost their quorum, by endpoint. */
+  readonly #stopped = new Map<string, BootedCluster>();
   /** Machines that are booting, have booted or have failed to. None boots twice. */
   readonly #started = new Set<string>();
 
@@ -151,7 +155,11 @@ export class Booter {
     if (!(await machine.isBehind(endpoint))) {
       throw new Error(`${endpoint} does not lead to this machine`);
     }
-    const name = `built-${machine.id}`;
+    // The stand-in for etcd stores nothing, so a restore brings back the data that the cluster had last.
+    const restored = (await checkSnapshot(files))
+      ? required(this.#stopped.get(endpoint), `the data of ${endpoint}`)
+      : undefined;
+    const name = restored?.name ?? `built-${machine.id}`;
     const pki = masterKeys(files);
     const hosts = [endpoint.replace(/:\d+$/, '')];
     const admin = KubeClient.to(
@@ -165,11 +173,14 @@ export class Booter {
         ],
       }),
     );
-    await uploadInit(admin, init);
+    await (restored ? uploadConfiguration(admin, init) : uploadInit(admin, init));
     const stop = new AbortController();
     const etcd = new EtcdStandIn(pki.etcd, this.#log.child({ cluster: name }));
     await etcd.add().start(nodeName, (await downloadConfiguration(admin)).certificateLifetimeMs);
-    const nodes: BootedCluster['nodes'] = new Map([[machine.id, { name: nodeName, isUp: true }]]);
+    const nodes: BootedCluster['nodes'] = new Map([
+      ...(restored?.nodes ?? []),
+      [machine.id, { name: nodeName, isUp: true }],
+    ]);
     const isAuthorized = (): Promise<boolean> => {
       const running = [...nodes.values()].filter(({ isUp }) => isUp);
       const versions = running.flatMap(({ apiServerVersion }) => apiServerVersion ?? []);
@@ -227,8 +238,10 @@ export class Booter {
     return cluster;
   }
 
-  async #shutDown(endpoint: string, { name, admin, stop }: BootedCluster): Promise<void> {
+  async #shutDown(endpoint: string, cluster: BootedCluster): Promise<void> {
+    const { name, admin, stop } = cluster;
     this.#clusters.delete(endpoint);
+    this.#stopped.set(endpoint, cluster);
     stop.abort();
     admin.close();
     const processes = new Processes(this.#folder);

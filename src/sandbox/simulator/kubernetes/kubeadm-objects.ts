@@ -61,14 +61,19 @@ export async function mayReachKubelets(cluster: KubeClient, versions: string[]):
   return status.allowed;
 }
 
-export async function uploadInit(
+export async function uploadConfiguration(
   cluster: KubeClient,
-  { clusterConfiguration, kubernetesVersion: version }: Init,
+  { clusterConfiguration }: Init,
 ): Promise<void> {
-  await cluster.create(configMaps, {
+  await cluster.apply(configMaps, {
     metadata: KUBEADM_CONFIG,
     data: { ClusterConfiguration: toYaml(clusterConfiguration) },
   });
+}
+
+export async function uploadInit(cluster: KubeClient, init: Init): Promise<void> {
+  const { kubernetesVersion: version } = init;
+  await uploadConfiguration(cluster, init);
   if (needsKubeletBinding(version)) {
     for (const binding of bindingsFor(version)) await cluster.create(clusterRoleBindings, binding);
   }
