@@ -72,6 +72,7 @@ function fieldsAfterApproval(object: Deliverable, asked: ApprovalSpec): Delivery
       return content ? { protection: approve(protection, content, asked.clusters) } : undefined;
     }
     case 'Request':
+    case 'Restore':
       return undefined;
   }
 }
