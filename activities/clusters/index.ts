@@ -14,6 +14,8 @@ import { clusterWideActivities } from './provisioning/cluster-wide.ts';
 import { handoverActivities } from './provisioning/handover.ts';
 import { kubeconfigRequestActivities } from './provisioning/kubeconfig-requests.ts';
 import { machineActivities } from './provisioning/machines.ts';
+import { recoveryActivities } from './recovery/index.ts';
+import { requestBookkeeping } from './recovery/requests.ts';
 
 export function createClusterActivities(dependencies: ClusterDependencies) {
   return {
@@ -26,6 +28,7 @@ export function createClusterActivities(dependencies: ClusterDependencies) {
       ...kubeconfigRequestActivities(dependencies),
       ...dueWorkActivities(dependencies),
       ...backupReportActivities(dependencies),
+      ...requestBookkeeping(dependencies),
     },
     clouds: {
       ...claimCloudActivities(dependencies),
@@ -37,6 +40,7 @@ export function createClusterActivities(dependencies: ClusterDependencies) {
       ...maintenanceActivities(dependencies),
       ...backupActivities(dependencies),
       ...upgradeSnapshotActivities(dependencies),
+      ...recoveryActivities(dependencies),
     },
   };
 }

@@ -199,7 +199,7 @@ const approver = role({ name: 'slipway-approver' }, [
   allow(READ, provisionedClusters),
   // `create` is for a decision that nothing waits for, such as the approval of a rejected claim.
   allow([...READ, 'create', 'update', 'patch'], approvals),
-  decideOn(claims),
+  decideOn([...claims, provisionedClusters]),
   allow(READ, events),
 ]);
 

@@ -1,52 +1,29 @@
 // One cluster of real nodes is scaled and upgraded. The tests run in order.
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { clusterUpdateClaims } from '../../src/api/cluster-update-claim.ts';
 import { daemonSets, isReady, pods } from '../../src/kube/builtin.ts';
 import { listWatch } from '../../src/kube/list-watch.ts';
 import { sandboxRestart } from '../../src/sandbox/sandbox.ts';
-import { decideUpdate, connectToCluster, runWeb } from '../support/clusters/built-clusters.ts';
+import { connectToCluster, runWeb } from '../support/clusters/built-clusters.ts';
 import { deleteCluster } from '../support/clusters/claims.ts';
 import { REGION } from '../support/providers/aws.ts';
-import { folder, hub, slipwayOk } from '../support/sandbox/sandbox.ts';
+import { folder, slipwayOk } from '../support/sandbox/sandbox.ts';
 import { startAwsFarm } from './aws-farm.ts';
 import { buildOn, VERSION } from './build.ts';
+import { expectEtcdOnMasters, nodeOf, update } from './changes.ts';
 import { BUSYBOX_IMAGE } from './image/container-images.ts';
-import { etcdctlIn, outputOf } from './inspect.ts';
+import { outputOf } from './inspect.ts';
 
 const OLD = 'v1.33.4';
 const watching = new AbortController();
 let farm, dev;
 
-const nodeOf = ({ providerID }) =>
-  farm.nodes().find(({ machine }) => machine.providerID === providerID);
-
-async function update(spec, meanwhile = async () => {}) {
-  const claim = await decideUpdate(await dev.request(spec), 'Approved');
-  await meanwhile();
-  const { message, conditions } = await farm.eventually(async () => {
-    const { status } = await hub.get(clusterUpdateClaims, claim.metadata);
-    expect(status.conditions, status.message).toContainEqual(
-      expect.objectContaining({ type: expect.stringMatching(/^(Ready|Stalled)$/), status: 'True' }),
-    );
-    return status;
-  }, 540_000);
-  expect(conditions[0], message).toMatchObject({ type: 'Ready', status: 'True' });
-}
-
-/** Also asks etcd: each master must have one healthy, voting member, and there may be no other member. */
 async function expectSettled(expected) {
   await dev.expectSettled(expected);
-  const masters = await dev.machines('master');
-  const { members } = await etcdctlIn(nodeOf(masters[0]), 'member', 'list');
-  expect(new Map(members.map(({ name, isLearner = false }) => [name, isLearner]))).toEqual(
-    new Map(masters.map(({ nodeName }) => [nodeName, false])),
+  await expectEtcdOnMasters(farm, dev);
+  await farm.eventually(() =>
+    expect(farm.nodes()).toHaveLength(expected.masterNum + expected.workerNum),
   );
-  await farm.eventually(async () => {
-    const answers = await etcdctlIn(nodeOf(masters[0]), 'endpoint', 'health', '--cluster');
-    expect(answers.map(({ health }) => health)).toEqual(masters.map(() => true));
-    expect(farm.nodes()).toHaveLength(expected.masterNum + expected.workerNum);
-  });
 }
 
 beforeAll(async () => {
@@ -72,7 +49,7 @@ test(`a master and two workers of ${OLD} become Ready`, async () => {
 });
 
 test.each([3, 1])('it goes to %i masters', async (masterNum) => {
-  await update({ updatedMasterNum: masterNum });
+  await update(farm, dev, { updatedMasterNum: masterNum });
   await expectSettled({ version: OLD, masterNum, workerNum: 2 });
 });
 
@@ -104,7 +81,7 @@ test(`it goes to ${VERSION} with a Pod always ready, though the worker is killed
   }
   const sampling = setInterval(count, 200);
 
-  await update({ updatedVersion: VERSION }, async () => {
+  await update(farm, dev, { updatedVersion: VERSION }, async () => {
     for (const moment of [
       { role: 'master', phase: 'Booting' },
       { role: 'worker', phase: 'Draining' },
@@ -134,7 +111,7 @@ test(`it goes to ${VERSION} with a Pod always ready, though the worker is killed
 test('etcdctl can restore the snapshot that was taken before it', async () => {
   const file = folder.path('state/snapshot.db');
   await slipwayOk('snapshot', 'provisionedcluster/real', '-n', dev.key.namespace, '--to', file);
-  const master = nodeOf((await dev.machines('master'))[0]);
+  const master = nodeOf(farm, (await dev.machines('master'))[0]);
   await master.run(['sh', '-c', 'cat >/tmp/snapshot.db'], { input: readFileSync(file) });
   await outputOf(
     master,

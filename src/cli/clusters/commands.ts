@@ -30,6 +30,13 @@ export function addClusterCommands(program: Command): void {
     .option('--snapshot <id>', 'save this backup from the bucket instead')
     .action(lazily(async () => (await import('./snapshot.ts')).saveSnapshot));
   program
+    .command('restore')
+    .description('ask to restore a cluster from a snapshot of its etcd; an approver must agree')
+    .addArgument(targetArgument('provisionedcluster/dev'))
+    .option('--snapshot <id>', 'the snapshot, from "slipway backups" (default: the latest)')
+    .option('--cancel', 'withdraw a request that has not begun')
+    .action(lazily(async () => (await import('./restore.ts')).restore));
+  program
     .command('console-output')
     .description("print the console output of a cluster's last failed machine")
     .addArgument(targetArgument('provisionedcluster/dev'))
