@@ -135,7 +135,7 @@ spec:
     - name: after
       expression: object.metadata.?annotations.orValue({})
     - name: free
-      expression: "['slipway.dev/confirm-delete', 'slipway.dev/retry', 'slipway.dev/backup', 'slipway.dev/rotate-owner']"
+      expression: "['slipway.dev/confirm-delete', 'slipway.dev/retry', 'slipway.dev/backup', 'slipway.dev/restore-snapshot', 'slipway.dev/rotate-owner']"
     - name: written
       expression: variables.after.filter(key, !(key in variables.before) || variables.before[key] != variables.after[key])
   validations:
@@ -206,7 +206,7 @@ spec:
       messageExpression: "'Approval ' + object.metadata.name + ' has been decided by ' + oldObject.spec.decision.by + ', and a decision cannot be changed'"
       reason: Forbidden
     - expression: "!variables.decides || authorizer.group('slipway.dev').resource('approvals').namespace(variables.kind in ['Cluster', 'FleetUpgrade'] ? '' : request.namespace).name(variables.kind).check('approve').allowed()"
-      messageExpression: "request.userInfo.username + ' may not decide on a ' + variables.kind + '; that takes the verb approve on approvals named ' + variables.kind + ', which ' + (variables.kind.endsWith('Claim') ? 'the role slipway-approver has' : variables.kind == 'Cluster' ? 'administrators have' : 'the role slipway-release-approver has')"
+      messageExpression: "request.userInfo.username + ' may not decide on a ' + variables.kind + '; that takes the verb approve on approvals named ' + variables.kind + ', which ' + (variables.kind.endsWith('Claim') || variables.kind == 'ProvisionedCluster' ? 'the role slipway-approver has' : variables.kind == 'Cluster' ? 'administrators have' : 'the role slipway-release-approver has')"
       reason: Forbidden
     - expression: "!variables.decides || object.spec.decision.by == request.userInfo.username"
       messageExpression: "'spec.decision.by must be your own user name, ' + request.userInfo.username"

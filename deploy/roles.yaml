@@ -833,6 +833,7 @@ rules:
     resourceNames:
       - ClusterClaim
       - ClusterUpdateClaim
+      - ProvisionedCluster
   - apiGroups:
       - ""
     resources:

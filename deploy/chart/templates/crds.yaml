@@ -8987,6 +8987,7 @@ spec:
                         - Distribution
                         - Application
                         - FleetUpgrade
+                        - ProvisionedCluster
                       description: The kind of the subject.
                     name:
                       type: string
@@ -9009,7 +9010,8 @@ spec:
                     - Stage
                     - ProtectedClusters
                     - GateEdit
-                  description: What waits. `Request` is a claim, an update claim or a Cluster. `Stage` is a stage of a rollout or of a FleetUpgrade. `ProtectedClusters` is new content for clusters that have `spec.requireApproval`. `GateEdit` is an edit that weakens or removes a gate.
+                    - Restore
+                  description: What waits. `Request` is a claim, an update claim or a Cluster. `Stage` is a stage of a rollout or of a FleetUpgrade. `ProtectedClusters` is new content for clusters that have `spec.requireApproval`. `GateEdit` is an edit that weakens or removes a gate. `Restore` is a restore of a cluster from a snapshot.
                 change:
                   type: string
                   maxLength: 64

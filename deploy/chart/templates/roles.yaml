@@ -826,6 +826,7 @@ rules:
     resourceNames:
       - ClusterClaim
       - ClusterUpdateClaim
+      - ProvisionedCluster
   - apiGroups:
       - ""
     resources:

@@ -33,7 +33,8 @@ export function describeOutage({ cluster, hasBackups, instances, cause }: Outage
     .filter((name) => instances && !instances.some((instance) => instance.name === name));
   const command = `"slipway restore provisionedcluster/${metadata.name} -n ${metadata.namespace}"`;
   const latest = status?.backups?.latest;
-  if (gone.length === 0 || 2 * gone.length < masters.length) {
+  const hasLostQuorum = gone.length > 0 && 2 * gone.length >= masters.length;
+  if (!hasLostQuorum) {
     const advice = hasBackups ? ` (if the masters cannot be brought back, run ${command})` : '';
     return {
       reason: 'Unreachable',

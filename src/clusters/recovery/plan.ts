@@ -1,4 +1,5 @@
 // What a restore does to a cluster's machines.
+import { annotations } from '../../api/names.ts';
 import type {
   Machine,
   ProvisionedCluster,
@@ -17,6 +18,9 @@ import {
 } from '../maintenance/machines.ts';
 import type { Shapes } from '../maintenance/targets.ts';
 import { MASTERS } from '../pools/groups.ts';
+
+/** More than a build uses, with its failed attempts. */
+const MOST_BUILT_MASTERS = 100;
 
 /**
  * An API server reads only what its own minor has stored, but any patch will do. The one that the cluster
@@ -58,7 +62,7 @@ export function beginRecovery(
   const machines = (cluster.status?.machines ?? []).map((machine) =>
     mustGoFirst(machine, version) ? toBeRemoved(machine) : machine,
   );
-  const status = { ...cluster.status, machines };
+  const status = { ...cluster.status, machines, nextOrdinals: unusedOrdinalsOf(cluster, recovery) };
   return {
     ...withNewMaster({ ...cluster, status }, recovery, shapes),
     version: oldestOf([version, ...versionsOf(machines)]),
@@ -67,6 +71,21 @@ export function beginRecovery(
     // The workers get their full time to come back before any of them is repaired.
     outage: {},
   };
+}
+
+/**
+ * A master must not take an earlier one's name, which the snapshot has as a Node. If status was lost or comes
+ * from a backup, it does not tell which names were used, but no cluster gets a new master every minute.
+ */
+function unusedOrdinalsOf(
+  { metadata, status = {} }: ProvisionedCluster,
+  { startedAt }: Pick<Recovery, 'startedAt'>,
+): ProvisionedClusterStatus['nextOrdinals'] {
+  const recorded = nextOrdinalsOf(status);
+  const builtAt = metadata.annotations?.[annotations.builtAt];
+  if (!builtAt || (status.observedUID === metadata.uid && !status.restore)) return recorded;
+  const minutes = Math.ceil((Date.parse(startedAt) - Date.parse(builtAt)) / 60_000);
+  return { ...recorded, master: recorded.master + MOST_BUILT_MASTERS + Math.max(minutes, 0) };
 }
 
 /** Plans another first master if the last one has failed. Otherwise it changes nothing. */

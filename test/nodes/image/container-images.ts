@@ -27,7 +27,7 @@ export async function buildContainerImages(
     { name: BUSYBOX_IMAGE, layers: [] },
     { name: KUBE_VIP_STAND_IN, layers: [], entrypoint: ['sh', '-c', SHOW_SETTINGS] },
     { name: nameOf('pause'), layers: [], entrypoint: ['pause'] },
-    { name: retagged('etcd', `${ETCD_VERSION}-0`), layers: ['etcd'] },
+    { name: retagged('etcd', `${ETCD_VERSION}-0`), layers: ['etcd', 'etcdctl'] },
     {
       name: retagged('coredns', `v${COREDNS_VERSION}`),
       layers: ['coredns'],
@@ -48,6 +48,7 @@ export async function buildContainerImages(
     archive.path,
     packages,
     `etcd=${join(etcd, 'etcd')}`,
+    `etcdctl=${join(etcd, 'etcdctl')}`,
     `coredns=${join(coredns, 'coredns')}`,
     ...controlPlane.map((program) => `${program}=${join(server, program)}`),
     ...Object.entries(proxies).map(

@@ -153,6 +153,13 @@ describe('a restore that has begun', () => {
     });
   });
 
+  test('uses no name again, even if status has been lost', () => {
+    const cluster = clusterWith({ machines: [] });
+    cluster.metadata.annotations['slipway.dev/built-at'] = '2030-01-01T00:00:00Z';
+    const begun = beginRecovery(cluster, { ...recovery, startedAt: '2030-01-01T01:00:00Z' }, {});
+    expect(begun.recovery.master).toBe('dev-master-160');
+  });
+
   test('gets a master of a new name only if the first has failed', () => {
     expect(replaceFailedMaster(clusterWith(status), status.recovery, {})).toEqual({});
     const failed = { ...status, machines: [{ ...status.machines[1], phase: 'Failed' }] };

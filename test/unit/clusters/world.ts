@@ -25,6 +25,7 @@ const shareOf = (total, index, zones) =>
   Math.floor(total / zones.length) + (index < total % zones.length ? 1 : 0);
 
 export class World {
+  metadata = {};
   status = { machines: [] };
   now = Date.parse('2030-01-01T00:00:00Z');
   /** The members of etcd. */
