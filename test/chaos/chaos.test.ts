@@ -1,5 +1,5 @@
 // One fleet goes through random faults, a restore and an uninstall. The tests run in order.
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { kindsWithLifecycle, lifecycles } from '../../activities/lifecycle-registry.ts';
 import { applications } from '../../src/api/application.ts';
 import { clusterClaims } from '../../src/api/cluster-claim.ts';
@@ -20,8 +20,10 @@ import {
 import { keyText } from '../../src/kube/objects.ts';
 import { observe } from '../../src/runtime/observation.ts';
 import { lastReportOf } from '../../src/runtime/status.ts';
+import { prepareBackups } from '../../src/sandbox/platforms/backups.ts';
 import { startSlipway } from '../../src/sandbox/services.ts';
 import { installClusterApi, newCapiFixture } from '../support/cluster-api/cluster-api.ts';
+import { startBucket } from '../support/clusters/buckets.ts';
 import { deleteCluster } from '../support/clusters/claims.ts';
 import { newTeam } from '../support/clusters/teams.ts';
 import { listPeerObjects } from '../support/peering/peering.ts';
@@ -41,6 +43,7 @@ import {
   slipway,
   slipwayOk,
   temporal,
+  unique,
 } from '../support/sandbox/sandbox.ts';
 import { backUp, emptyHub, restore } from './backup.ts';
 import { Faults, startSecondWorker, WORKERS } from './faults.ts';
@@ -48,7 +51,7 @@ import * as users from './users.ts';
 
 const { CHAOS_SEED = '1', CHAOS_FAULTS = '200' } = process.env;
 const PROVIDERS = ['AWS', ...(hasVcenter ? ['vSphere'] : []), 'Harvester'];
-const SETTLED = { version: users.NEW, masterNum: 1, workerNum: 2 };
+const SETTLED = { version: users.NEW, masterNum: 1, workerNum: 2, workers: 3 };
 const jobs = namespaced('batch/v1', 'Job');
 const pair = [members['member-1'], members['member-2']];
 const faults = new Faults(CHAOS_SEED, Number(CHAOS_FAULTS));
@@ -109,7 +112,8 @@ async function listExternalResources() {
 }
 
 beforeAll(async () => {
-  for (const provider of PROVIDERS) teams[provider] = await newTeam({}, provider);
+  const backups = { ...(await prepareBackups(folder, hub)), schedule: '45s', retention: 2 };
+  for (const provider of PROVIDERS) teams[provider] = await newTeam({ backups }, provider);
   await teams.Harvester.useAccountImages();
   [namespace, emptyAws] = await Promise.all([
     newNamespace(),
@@ -157,7 +161,7 @@ test('every lifecycle comes to its end while processes die, replies are lost and
 
 test('nothing is doubled, leaked or wrongly deleted', async () => {
   for (const cluster of built) await cluster.expectSettled(SETTLED);
-  expect(await madeSince(emptyAws)).toEqual(resourcesOfCluster(3));
+  expect(await madeSince(emptyAws)).toEqual(resourcesOfCluster(4));
   expect(
     (await listHarvesterObjects(fixture.namespace))
       .filter((name) => name.includes('vm-'))
@@ -197,6 +201,48 @@ test('nothing is doubled, leaked or wrongly deleted', async () => {
   });
 });
 
+/** Each cluster has a recent backup that reads back whole, and its bucket holds nothing but what retention keeps. */
+async function expectBackedUp() {
+  const bucket = await startBucket();
+  onTestFinished(() => bucket.close());
+  for (const { key, read } of built) {
+    await eventually(async () => {
+      const { backups, conditions } = (await read()).status;
+      expect(conditions).toContainEqual(
+        expect.objectContaining({ type: 'BackedUp', status: 'True' }),
+      );
+      const prefix = new URL(backups.location).pathname.slice(1);
+      const ids = backups.snapshots.map(({ id }) => id);
+      // The snapshot from before the upgrade is kept too.
+      expect(ids.length).toBeLessThanOrEqual(3);
+      expect(new Set(await bucket.list(prefix))).toEqual(
+        new Set(ids.flatMap((id) => [`${id}.json`, `${id}.db.gz.enc`])),
+      );
+      expect(await bucket.listUploads(prefix)).toEqual([]);
+      const file = folder.path('state', unique('snapshot'));
+      await slipwayOk(
+        'snapshot',
+        `provisionedcluster/${key.name}`,
+        '-n',
+        key.namespace,
+        '--snapshot',
+        ids[0],
+        '--to',
+        file,
+      );
+    });
+  }
+}
+
+test('every pool has its labels and taints, and every cluster its backups', async () => {
+  for (const { owner } of built) {
+    expect(await owner.list(nodes, { labelSelector: 'slipway.dev/pool=batch' })).toMatchObject([
+      { metadata: { labels: users.POOL.labels }, spec: { taints: users.POOL.taints } },
+    ]);
+  }
+  await expectBackedUp();
+});
+
 test('no secret is in a history, a log or an Event', async () => {
   const keys = (await hub.list(secrets, { namespace: 'slipway-system' })).flatMap(({ data }) =>
     data?.['tls.key'] ? keyLine(fromBase64(data['tls.key'])) : [],
@@ -204,7 +250,7 @@ test('no secret is in a history, a log or an Event', async () => {
   expect(keys).toHaveLength(4 * built.length);
   const texts = new Map([...recordedBeforeWipe, ...(await fetchRecordedTexts())]);
   expect(placesWith(texts, 'Take a snapshot of etcd')).not.toEqual([]);
-  for (const secret of [...keys, users.TOKEN, 'PRIVATE KEY-----']) {
+  for (const secret of [...keys, users.TOKEN, 'PRIVATE KEY-----', 'slipway-backup-key:']) {
     expect(placesWith(texts, secret)).toEqual([]);
   }
 });
@@ -238,6 +284,7 @@ test('a backup that is restored in the worst order while Slipway runs finds the 
   expect(await untilAllSettled()).toEqual(states);
   expect(await listExternalResources()).toEqual(resources);
   for (const cluster of built) await cluster.expectSettled(SETTLED);
+  await expectBackedUp();
 });
 
 test('the restored hub can delete what the old one built, to the last disk', async () => {

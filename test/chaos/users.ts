@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { applications } from '../../src/api/application.ts';
+import { autoscalerNamespaceOf, machineSets } from '../../src/api/autoscaler.ts';
 import { clusterClaims } from '../../src/api/cluster-claim.ts';
 import { clusterUpdateClaims } from '../../src/api/cluster-update-claim.ts';
 import { distributions } from '../../src/api/distribution.ts';
@@ -38,11 +39,11 @@ const setStatus = (kind, { metadata }, status) =>
   withRetries(() => hub.patch(kind, metadata, { status }, 'status'));
 const until = (kind, object, expected) => untilStatus(kind, object, expected, LONG_TIMEOUT_MS);
 
-async function claimCluster(team, clusterName) {
+async function claimCluster(team, clusterName, workerPools) {
   const claim = await apply(
     clusterClaims,
     { namespace: team.namespace, name: clusterName },
-    team.claimSpec({ clusterName, version: OLD }),
+    team.claimSpec({ clusterName, version: OLD, workerPools }),
   );
   await setStatus(clusterClaims, claim, { phase: 'Approved' });
   await until(clusterClaims, claim, READY);
@@ -51,11 +52,32 @@ async function claimCluster(team, clusterName) {
   );
 }
 
-/** A cluster on each platform is built, grown, and upgraded with the others. One of them loses a worker. */
+export const POOL = {
+  name: 'batch',
+  labels: { jobs: 'yes' },
+  taints: [{ key: 'batch', effect: 'NoSchedule' }],
+};
+
+/** Sets the count as the autoscaler does. */
+async function scalePool(cluster, replicas) {
+  const namespace = autoscalerNamespaceOf(cluster.spec);
+  await withRetries(async () => {
+    const [{ metadata }] = await hub.list(machineSets, { namespace });
+    await hub.patch(machineSets, metadata, { spec: { replicas } });
+  });
+  await until(provisionedClusters, cluster, { pools: [{ readyReplicas: replicas }] });
+}
+
+/**
+ * A cluster on each platform is built with a pool, grown, and upgraded with the others. The first one's pool
+ * is autoscaled from nothing, and it loses a worker.
+ */
 export async function clusters(teams) {
   const built = await Promise.all(
-    teams.map(async (team) => {
-      const cluster = await claimCluster(team, 'dev');
+    teams.map(async (team, index) => {
+      const size = index === 0 ? { autoscale: { min: 0, max: 2 } } : { replicas: 1 };
+      const cluster = await claimCluster(team, 'dev', [{ ...POOL, ...size }]);
+      if (size.autoscale) await scalePool(cluster, 1);
       const claim = await apply(
         clusterUpdateClaims,
         { ...cluster.key, name: 'grow' },

@@ -13,6 +13,7 @@ import {
 } from '../../../src/clusters/maintenance/health-check.ts';
 import { statusAfter } from '../../../src/clusters/maintenance/machine-status.ts';
 import type { ObservedMachine } from '../../../src/clusters/maintenance/observed-state.ts';
+import { QUORUM_LOST } from '../../../src/clusters/maintenance/outage.ts';
 import { targetsOf } from '../../../src/clusters/maintenance/targets.ts';
 import { shapeDigestsOf } from '../../../src/clusters/provisioned/digests.ts';
 import { isExpired, isRestored } from '../../../src/clusters/provisioned/state.ts';
@@ -29,6 +30,7 @@ import { memberKeyOf } from '../provisioning/member-key.ts';
 import { annotateImageVersions } from './annotations.ts';
 import { withControlPlane, type ControlPlaneScope } from './control-plane.ts';
 import { fetchLiveCluster } from './live-cluster.ts';
+import { explainOutage, isOutage } from './outage.ts';
 
 export const backupCheckActivities = (dependencies: ClusterDependencies) => ({
   /** Stalls if following the spec would destroy something. It first records the machines, because only then can the spec be corrected. */
@@ -48,7 +50,7 @@ async function compare(scope: ControlPlaneScope): Promise<void> {
   const checkedAt = timestamp(new Date());
   const check: HealthCheckInput = {
     cluster,
-    live: await fetchLiveCluster(scope),
+    live: await fetchLiveCluster(scope).catch((error: unknown) => stallIfLost(scope, error)),
     instances: await scope.provider.findMachines(),
     shapes: shapeDigestsOf(cluster, scope.platform),
     now: Date.now(),
@@ -81,6 +83,14 @@ async function compare(scope: ControlPlaneScope): Promise<void> {
     restore: stall && { retry },
   }));
   if (stall) throw stall;
+}
+
+/** A cluster without a quorum never answers, so no retry can help. */
+async function stallIfLost(scope: ControlPlaneScope, error: unknown): Promise<never> {
+  const blocker = isOutage(error) && (await explainOutage(scope, scope.stored.cluster, error));
+  throw blocker && blocker.reason === QUORUM_LOST
+    ? new Stalled(blocker.reason, blocker.message)
+    : error;
 }
 
 const retryCommandFor = ({ metadata }: ProvisionedCluster): string =>

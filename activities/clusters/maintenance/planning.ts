@@ -16,21 +16,18 @@ import {
 import {
   credentialsDueAt,
   healthStatusAfter,
-  nextReviewAt,
   unhealthyButReadySince,
 } from '../../../src/clusters/maintenance/health-status.ts';
 import { statusAfter } from '../../../src/clusters/maintenance/machine-status.ts';
 import { machineChangeFor, type NextStep } from '../../../src/clusters/maintenance/next-step.ts';
 import type { ObservedState } from '../../../src/clusters/maintenance/observed-state.ts';
-import { describeOutage, outageRecheckTime } from '../../../src/clusters/maintenance/outage.ts';
 import { nextAction } from '../../../src/clusters/maintenance/planner.ts';
 import { shapeDigestsOf } from '../../../src/clusters/provisioned/digests.ts';
 import { fetchRetries } from '../../../src/clusters/provisioned/retries.ts';
 import { isRestored } from '../../../src/clusters/provisioned/state.ts';
 import { digest } from '../../../src/common/digest.ts';
-import { messageOf, Superseded } from '../../../src/common/failures.ts';
+import { Superseded } from '../../../src/common/failures.ts';
 import { pollFor } from '../../../src/common/wait.ts';
-import { ApiError, UnreachableError } from '../../../src/kube/errors.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import type { Instance } from '../../providers/contract.ts';
 import { getIfCurrent } from '../../runtime/precondition.ts';
@@ -43,6 +40,7 @@ import { removeEtcdMember, withControlPlane, type ControlPlaneScope } from './co
 import { ensureBindings } from './kubeadm-config.ts';
 import { findLaunchError } from './launching.ts';
 import { fetchLiveCluster } from './live-cluster.ts';
+import { explainOutage, isOutage, recordOutage } from './outage.ts';
 import { applyAllPoolSettings } from './pool-settings.ts';
 import { returnToService } from './retiring.ts';
 
@@ -98,7 +96,8 @@ async function planOnce(
   } catch (error) {
     if (!isOutage(error)) throw error;
     await recordOutage(scope, checkedAt);
-    const step = await unreachableStep(scope, cluster, error);
+    const blocker = await explainOutage(scope, cluster, error);
+    const step: NextStep = { type: 'idle', blocker, differsFromSpec: false, isGoalBlocked: true };
     return { step, isProvisional: goal !== undefined };
   }
   // A master that joined without the binding for its kubelet client cannot forward a port to etcd.
@@ -175,37 +174,6 @@ function idlePlan(
     },
     isProvisional: isSettling || (isGoalBlocked && !state.etcd),
   };
-}
-
-const isOutage = (error: unknown): boolean =>
-  error instanceof UnreachableError || (error instanceof ApiError && error.code >= 500);
-
-async function recordOutage(scope: ControlPlaneScope, checkedAt: string): Promise<void> {
-  // A certificate can be renewed during an outage. The rest is tried again when the cluster answers.
-  const { renewsAt } = scope.cluster.status?.credentials ?? {};
-  const now = Date.parse(checkedAt);
-  await scope.recordStatus(({ outage }) => {
-    const unreachableSince = outage?.unreachableSince ?? checkedAt;
-    const recheckAt = outageRecheckTime(Date.parse(unreachableSince), now);
-    const reviewAt = nextReviewAt([credentialsDueAt({ renewsAt }, now), recheckAt], now);
-    return { checkedAt, readyNodes: undefined, outage: { unreachableSince }, reviewAt };
-  });
-}
-
-async function unreachableStep(
-  { provider, account }: ControlPlaneScope,
-  cluster: ProvisionedCluster,
-  error: unknown,
-): Promise<NextStep> {
-  // The platform may be down too, which must not hide the outage.
-  const explanation = await provider.explainOutage?.().catch(() => undefined);
-  const blocker = describeOutage({
-    cluster,
-    hasBackups: account.spec.backups !== undefined,
-    instances: await provider.findMachines().catch(() => undefined),
-    cause: `${messageOf(error)}${explanation ? `. ${explanation}` : ''}`,
-  });
-  return { type: 'idle', blocker, differsFromSpec: false, isGoalBlocked: true };
 }
 
 /** Marks the object as restored, and ends the pass, if the platform has machines that status does not know of. */

@@ -1,6 +1,6 @@
 // What status says about a cluster whose API server does not answer.
 import type { Machine, ProvisionedCluster } from '../../api/provisioned-cluster.ts';
-import { countOf, formatList } from '../../common/text.ts';
+import { formatList } from '../../common/text.ts';
 import type { Blocker } from './actions.ts';
 
 /** The reason that a cluster reports when no master can come back, and only a restore helps. */
@@ -17,7 +17,7 @@ export interface Outage {
   /** Whether the cluster's account takes backups. */
   hasBackups: boolean;
   /** The machines that the platform has. Undefined if it does not answer either. */
-  instances?: readonly Pick<Machine, 'name'>[];
+  instances?: readonly Pick<Machine, 'name' | 'role'>[];
   /** The error, and anything that the platform can add. */
   cause: string;
 }
@@ -33,7 +33,9 @@ export function describeOutage({ cluster, hasBackups, instances, cause }: Outage
     .filter((name) => instances && !instances.some((instance) => instance.name === name));
   const command = `"slipway restore provisionedcluster/${metadata.name} -n ${metadata.namespace}"`;
   const latest = status?.backups?.latest;
-  const hasLostQuorum = gone.length > 0 && 2 * gone.length >= masters.length;
+  // A status that was lost lists no master that is gone.
+  const hasNoMaster = instances?.every(({ role }) => role !== 'master') ?? false;
+  const hasLostQuorum = hasNoMaster || (gone.length > 0 && 2 * gone.length >= masters.length);
   if (!hasLostQuorum) {
     const advice = hasBackups ? ` (if the masters cannot be brought back, run ${command})` : '';
     return {
@@ -44,8 +46,11 @@ export function describeOutage({ cluster, hasBackups, instances, cause }: Outage
   const remedy = hasBackups
     ? `To restore it from ${latest ? `the snapshot of ${latest.time}` : 'its latest snapshot'}, run ${command}`
     : 'Its CloudAccount has no spec.backups, so Slipway cannot restore it; delete the cluster and claim a new one';
+  const lost = hasNoMaster
+    ? 'any master of the cluster'
+    : `${gone.length} of the cluster's ${masters.length} masters (${formatList(gone)})`;
   return {
     reason: QUORUM_LOST,
-    message: `etcd has lost its quorum for good, because the platform no longer has ${gone.length} of the cluster's ${countOf(masters.length, 'master')} (${formatList(gone)}). ${remedy}`,
+    message: `etcd has lost its quorum for good, because the platform no longer has ${lost}. ${remedy}`,
   };
 }

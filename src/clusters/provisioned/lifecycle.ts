@@ -2,6 +2,7 @@ import { BACKED_UP } from '../../api/backups.ts';
 import { provisionedClusters, type ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import type { Lifecycle } from '../../runtime/lifecycle.ts';
 import type { Platforms } from '../platform.ts';
+import { restoreApprovalRules, restoreDecisionOf } from '../recovery/approval-rules.ts';
 import { readProvisionedClusterInputs, type ProvisionedClusterInputs } from './inputs.ts';
 import { findPendingClusterWork } from './pending-work.ts';
 import { isDetached } from './state.ts';
@@ -12,7 +13,8 @@ export const createProvisionedClusterLifecycle = (
 ): Lifecycle<ProvisionedCluster, ProvisionedClusterInputs, never> => ({
   kind: provisionedClusters,
   finalizers: ['slipway.dev/teardown'],
-  approval: (cluster) => (isDetached(cluster) ? 'detached' : undefined),
+  approval: (cluster) => (isDetached(cluster) ? 'detached' : restoreDecisionOf(cluster)),
+  approvalRules: restoreApprovalRules,
   readInputs: (cluster, hub) => readProvisionedClusterInputs(cluster, hub, platforms),
   findPendingWork: (cluster, { hub }) => findPendingClusterWork(cluster, hub),
   fullMessage: withAutoscalerFailure,

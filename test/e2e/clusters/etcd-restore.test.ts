@@ -170,6 +170,7 @@ test.for([...(hasVcenter ? ['vSphere'] : []), 'Harvester'])(
     await dev.destroy(master);
     await dev.until(withReadyReason('QuorumLost'));
     await hub.patch(provisionedClusters, dev.key, { status: null }, 'status');
+    await dev.until(withReadyReason('QuorumLost'));
 
     await slipwayOk('restore', ...targetOf(dev), '--snapshot', id);
     await slipwayOk('approve', ...targetOf(dev));

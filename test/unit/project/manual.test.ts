@@ -76,6 +76,7 @@ const member = () => parseDocuments(blocksIn('docs/members.md', 'yaml')[0], 'the
 /** For each page: turns one of its YAML fragments into a whole manifest. */
 const TO_MANIFEST = {
   'docs/claims.md': (fragment) => fragment,
+  'docs/pools.md': (manifest) => manifest,
   'docs/accounts.md': (fragment) => fragment,
   'docs/autoscaling.md': (spec) => merged(example('claim-aws'), { spec }),
   'docs/backups.md': (spec) => merged(example('cloud-account-backups'), { spec }),

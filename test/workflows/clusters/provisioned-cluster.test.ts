@@ -377,6 +377,75 @@ describe('a change of the spec', () => {
   });
 });
 
+describe('a restore from a snapshot', () => {
+  const QUORUM_LOST = { reason: 'QuorumLost', message: 'run "slipway restore"' };
+  const RESTORE =
+    `planRestore removeMachine ensureEndpoint launchMachine sendSnapshot awaitNode bindCurrentCredentials
+    discardUnknownWorkers removeMachine deleteStaleNodes awaitWorkers restartCaches verifyMachine finishRestore`.split(
+      /\s+/,
+    );
+
+  /** Each of `restores` is what one pass finds due. */
+  const startWith = (restores, activities) =>
+    start({
+      ...Object.fromEntries(
+        [...RESTORE, 'beginRestore', 'refuseRestoreRequest'].map((name) => [name, () => {}]),
+      ),
+      findDueWork: () => ({ restore: restores.shift() }),
+      planRestore: () => ({ snapshot: 's', master: 'dev-master-1', removals: ['dev-master-0'] }),
+      discardUnknownWorkers: () => ['dev-worker-7'],
+      ...activities,
+    });
+
+  test('never starts by itself: a lost quorum stalls, even after an edit, without a refresh', async () => {
+    const run = await start({
+      findDueWork: () => ({ needsRefresh: true, wasUnreachable: true }),
+      planNextStep: () => ({ ...IDLE, blocker: QUORUM_LOST }),
+    });
+    expect(await run.untilEnded()).toMatchObject({ status: 'Failed', reason: 'QuorumLost' });
+    expect(stepsAfter(run, 'findDueWork')).toEqual(['planNextStep']);
+  });
+
+  test('removes the old masters, founds a new one and brings the workers back before anything is repaired', async () => {
+    const run = await startWith([{ hasOpenRequest: true }, { isRunning: true }], {
+      examineRestoreRequest: () => ({ isApproved: true }),
+    });
+    expect(await run.untilEnded()).toEqual(COMPLETED);
+    const perPass = ['findRefusal', 'checkIfBuilt', 'findDueWork'];
+    expect(run.steps.filter((name) => !perPass.includes(name))).toEqual([
+      'recordMachines',
+      'examineRestoreRequest',
+      'beginRestore',
+      ...RESTORE,
+      'ensureCredentials',
+      'publishKubeconfig',
+      'planNextStep',
+    ]);
+    expect(machinesIn(run, 'removeMachine')).toEqual(['dev-master-0', 'dev-worker-7']);
+  });
+
+  test.for([
+    ['waits', () => ({ isReachable: true })],
+    ['is refused', stallWith('SnapshotCorrupt')],
+  ])(
+    'a cluster that answers is still repaired while the request %s',
+    async ([, examineRestoreRequest]) => {
+      const run = await startWith([{ hasOpenRequest: true }], { examineRestoreRequest });
+      expect(await run.untilEnded()).toEqual(COMPLETED);
+      expect(run.steps).not.toContain('beginRestore');
+      expect(run.steps.at(-1)).toBe('planNextStep');
+    },
+  );
+
+  test('one that has stalled waits for a retry, and repair stays off', async () => {
+    const run = await start({
+      findDueWork: () => ({ restore: { isRunning: true }, earlierStall: STALL }),
+    });
+    expect(await run.untilEnded()).toMatchObject({ status: 'Failed', reason: STALL.reason });
+    expect(stepsAfter(run, 'findDueWork')).toEqual([]);
+  });
+});
+
 describe('a deletion', () => {
   const remove = (inputs, activities) =>
     start(
