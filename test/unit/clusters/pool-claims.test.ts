@@ -1,6 +1,7 @@
 import { beforeEach, describe, expect, test } from 'vitest';
 import { updateClaimLifecycle } from '../../../activities/clusters/lifecycles.ts';
 import { platforms } from '../../../activities/providers/index.ts';
+import { AUTOSCALER_SETTINGS } from '../../../src/api/autoscaler.ts';
 import { clusterUpdateClaims } from '../../../src/api/cluster-update-claim.ts';
 import { harvesterMachineTemplates } from '../../../src/api/harvester-machine.ts';
 import { excessOf } from '../../../src/clusters/accounts/limits.ts';
@@ -11,6 +12,7 @@ import {
 import { descriptionOf } from '../../../src/clusters/blueprint/description.ts';
 import { planClaim } from '../../../src/clusters/claims/claim-plan.ts';
 import { applyPoolChanges } from '../../../src/clusters/pools/changes.ts';
+import { configMaps } from '../../../src/kube/builtin.ts';
 import {
   accountOn,
   claimOn,
@@ -78,7 +80,11 @@ describe('a claim with pools', () => {
   const plan = (provider, workerPools, ...objects) => {
     const providerVsphereSpec = { vcenterKcpIp: '192.0.2.10' };
     const claim = claimOn(provider, { workerPools, providerVsphereSpec });
-    return planClaim(claim, hubWith(...objects), platforms);
+    return planClaim(
+      claim,
+      hubWith(stored('ConfigMap', AUTOSCALER_SETTINGS), ...objects),
+      platforms,
+    );
   };
   const confined = machineTemplate(inTeam('confined'), { failureDomain: 'west' });
 
@@ -156,6 +162,7 @@ describe('an update claim for pools', () => {
   let hub;
   beforeEach(async () => {
     hub = await memoryHub();
+    await hub.client.create(configMaps, { metadata: AUTOSCALER_SETTINGS });
     await hub.addCluster('dev', { workerPools: [GPU, WEB] });
     await hub.patchCluster('dev', { status: { workerPools: [GPU, WEB] } });
   });
