@@ -1,5 +1,6 @@
 import { accountCheckActivities } from './account-check.ts';
 import { addonActivities } from './addons/index.ts';
+import { autoscalerRemovalActivities } from './autoscaling/removal.ts';
 import { backupActivities, backupReportActivities } from './backups/steps.ts';
 import { upgradeSnapshotActivities } from './backups/upgrade-snapshot.ts';
 import { claimActivities, claimCloudActivities } from './claims/claims.ts';
@@ -25,6 +26,7 @@ export function createClusterActivities(dependencies: ClusterDependencies) {
       ...fleetUpgradeActivities(dependencies),
       ...admissionActivities(dependencies),
       ...handoverActivities(dependencies),
+      ...autoscalerRemovalActivities(dependencies),
       ...kubeconfigRequestActivities(dependencies),
       ...dueWorkActivities(dependencies),
       ...backupReportActivities(dependencies),

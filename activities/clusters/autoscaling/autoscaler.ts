@@ -37,18 +37,20 @@ import { truncate } from '../../../src/common/text.ts';
 import { oldestOf } from '../../../src/common/versions.ts';
 import { deployments, serviceAccounts } from '../../../src/kube/builtin.ts';
 import { recordEvent } from '../../runtime/events.ts';
-import type { ControlPlaneScope } from '../maintenance/control-plane.ts';
-import { mirrorMachines } from './machine-objects.ts';
-import { deleteOutdatedMachineSets, writeMachineSets } from './machine-sets.ts';
-import { ensureMemberAccess, revokeMemberAccess } from './member-access.ts';
-import { deleteAutoscalerNamespace, ensureAutoscalerNamespace } from './namespace.ts';
+import { mirrorMachines } from '../autoscaler-objects/machine-objects.ts';
+import { deleteOutdatedMachineSets, writeMachineSets } from '../autoscaler-objects/machine-sets.ts';
+import { ensureMemberAccess, revokeMemberAccess, type MemberScope } from './member-access.ts';
+import {
+  deleteAutoscalerNamespace,
+  ensureAutoscalerNamespace,
+} from '../autoscaler-objects/namespace.ts';
 
 const RETRY_MS = 60_000;
 const MAX_MESSAGE_LENGTH = 1000;
 
 /** Lives for one plan: `prepare` comes before the planner is asked, and `finish` after its decision is recorded. */
 export class AutoscalerSync {
-  readonly #scope: ControlPlaneScope;
+  readonly #scope: MemberScope;
   readonly #cluster: ProvisionedCluster;
   readonly #shapes: Shapes;
   readonly #namespace: string;
@@ -60,7 +62,7 @@ export class AutoscalerSync {
   #renewsAt: number | undefined;
   #hasNamespace = false;
 
-  constructor(scope: ControlPlaneScope, cluster: ProvisionedCluster, shapes: Shapes) {
+  constructor(scope: MemberScope, cluster: ProvisionedCluster, shapes: Shapes) {
     this.#scope = scope;
     this.#cluster = cluster;
     this.#shapes = shapes;
@@ -69,7 +71,7 @@ export class AutoscalerSync {
 
   /** A pool whose MachineSets could not be written has no request, and so keeps its size. */
   async prepare(): Promise<ScaleRequests> {
-    const { hub, recordStatus } = this.#scope;
+    const { hub, signal, recordStatus } = this.#scope;
     const { spec, status = {} } = this.#cluster;
     const namespace = this.#namespace;
     if (autoscaledPoolsOf(spec).length === 0) {
@@ -84,7 +86,7 @@ export class AutoscalerSync {
     const settings = await fetchAutoscalerSettings(spec, hub);
     await this.#attempt(async () => {
       checkAutoscaling(spec, settings);
-      await ensureAutoscalerNamespace(this.#scope);
+      await ensureAutoscalerNamespace(hub, spec, signal);
       await deleteOutdatedMachineSets(hub, this.#cluster);
       this.#hasNamespace = true;
     });

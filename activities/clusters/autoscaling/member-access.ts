@@ -14,12 +14,15 @@ import {
   issueCertificate,
   renewalTimeOf,
 } from '../../../src/pki/certificates.ts';
-import type { ControlPlaneScope } from '../maintenance/control-plane.ts';
+import type { ClusterScope } from '../provisioning/cluster-scope.ts';
 import { readKey } from '../provisioning/credentials.ts';
 
 const LIFETIME_MS = 90 * 24 * 60 * 60 * 1000;
 /** On the Secret: a digest of what, besides its age, calls for a new credential. */
 const ISSUED_FOR = 'slipway.dev/issued-for';
+
+/** `client` reaches the cluster itself. */
+export type MemberScope = ClusterScope & { client: KubeClient };
 
 export interface MemberAccess {
   kubeconfigDigest: string;
@@ -29,7 +32,7 @@ export interface MemberAccess {
 
 /** Each certificate is for a user of its own, and only the newest is bound. So a renewal revokes the one before. */
 export async function ensureMemberAccess(
-  scope: ControlPlaneScope,
+  scope: MemberScope,
   { metadata, spec, status = {} }: ProvisionedCluster,
 ): Promise<MemberAccess> {
   const { hub, client, account } = scope;

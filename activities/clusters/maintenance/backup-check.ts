@@ -22,7 +22,7 @@ import { isReady } from '../../../src/kube/builtin.ts';
 import { ignoring } from '../../../src/kube/errors.ts';
 import { predates } from '../../../src/runtime/restore.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
-import { forgetScaleRequests } from '../autoscaling/machine-sets.ts';
+import { forgetScaleRequests } from '../autoscaler-objects/machine-sets.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
 import { withClusterScope } from '../provisioning/cluster-scope.ts';
 import { readPki } from '../provisioning/credentials.ts';

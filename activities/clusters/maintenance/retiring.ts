@@ -12,7 +12,7 @@ import { pollFor } from '../../../src/common/wait.ts';
 import { nodes } from '../../../src/kube/builtin.ts';
 import { drain, releaseVolumes, setCordon } from '../../../src/kube/drain.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
-import { showMachineToAutoscaler } from '../autoscaling/machine-objects.ts';
+import { showMachineToAutoscaler } from '../autoscaler-objects/machine-objects.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
 import { withClusterScope } from '../provisioning/cluster-scope.ts';
 import { keepConsoleOutput } from '../provisioning/console-output.ts';

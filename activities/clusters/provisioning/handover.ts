@@ -22,7 +22,6 @@ import { updateStatus } from '../../../src/kube/status.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
 import { platforms } from '../../providers/index.ts';
 import { getIfCurrent } from '../../runtime/precondition.ts';
-import { removeAutoscaler } from '../autoscaling/removal.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
 import { provisionedClusterLifecycle } from '../lifecycles.ts';
 import { fetchAccount } from './cluster-scope.ts';
@@ -130,9 +129,6 @@ export function handoverActivities({ hub }: ClusterDependencies) {
       }
       return name;
     },
-
-    removeAutoscaler: async (precondition: Precondition): Promise<void> =>
-      removeAutoscaler({ hub, cluster: await read(precondition) }),
 
     async unregister(precondition: Precondition): Promise<void> {
       const cluster = await read(precondition);

@@ -23,7 +23,7 @@ import { nodes, secrets } from '../../../src/kube/builtin.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { metadataOf } from '../../../src/kube/objects.ts';
 import type { Precondition } from '../../../temporal/contract.ts';
-import { showMachineToAutoscaler } from '../autoscaling/machine-objects.ts';
+import { showMachineToAutoscaler } from '../autoscaler-objects/machine-objects.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
 import { withClusterScope, type ClusterScope } from './cluster-scope.ts';
 import { readPki, withClusterClient } from './credentials.ts';

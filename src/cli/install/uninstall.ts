@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { deleteAutoscalerNamespace } from '../../../activities/clusters/autoscaling/namespace.ts';
+import { deleteAutoscalerNamespace } from '../../../activities/clusters/autoscaler-objects/namespace.ts';
 import { removeJobFinalizer } from '../../../activities/delivery/objects/job-finalizer.ts';
 import { lifecycles } from '../../../activities/lifecycle-registry.ts';
 import { MEMBER_KINDS } from '../../../temporal/contract.ts';

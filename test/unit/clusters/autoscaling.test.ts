@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { mirrorMachines } from '../../../activities/clusters/autoscaling/machine-objects.ts';
+import { mirrorMachines } from '../../../activities/clusters/autoscaler-objects/machine-objects.ts';
 import { ensureMemberAccess } from '../../../activities/clusters/autoscaling/member-access.ts';
 import {
   autoscalerAnnotations as keys,

@@ -9,14 +9,17 @@ import {
   type MachineObject,
   type MachineSet,
 } from '../../../src/api/autoscaler.ts';
-import { provisionedClusters, type Machine } from '../../../src/api/provisioned-cluster.ts';
+import {
+  provisionedClusters,
+  type Machine,
+  type ProvisionedCluster,
+} from '../../../src/api/provisioned-cluster.ts';
 import { isMachineOf } from '../../../src/clusters/autoscaling/machine-sets.ts';
 import { isUnwanted } from '../../../src/clusters/autoscaling/requests.ts';
 import { isDiscarded } from '../../../src/clusters/maintenance/machines.ts';
 import { poolOf } from '../../../src/clusters/pools/groups.ts';
 import { messageOf } from '../../../src/common/failures.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
-import type { ClusterScope } from '../provisioning/cluster-scope.ts';
 import { releaseMachineObject } from './namespace.ts';
 
 interface Mirror {
@@ -44,7 +47,7 @@ export async function mirrorMachines(
  * tries again, and reports the cause.
  */
 export async function showMachineToAutoscaler(
-  { hub, cluster }: ClusterScope,
+  { hub, cluster }: { hub: KubeClient; cluster: ProvisionedCluster },
   stepMachine: Machine,
   { hasNode = false } = {},
 ): Promise<void> {

@@ -21,17 +21,16 @@ import type { KubeClient } from '../../../src/kube/client.ts';
 import { ignoring } from '../../../src/kube/errors.ts';
 import type { ObjectKey } from '../../../src/kube/objects.ts';
 import { binding } from '../../../src/runtime/rbac.ts';
-import type { ClusterScope } from '../provisioning/cluster-scope.ts';
 
 /** How long the hub's authorizer and admission policies may take to notice a new object. */
 const NOTICE_MS = 10_000;
 
 /** Returns once Slipway has its rights in the namespace. */
-export async function ensureAutoscalerNamespace({
-  hub,
-  cluster: { spec },
-  signal,
-}: ClusterScope): Promise<void> {
+export async function ensureAutoscalerNamespace(
+  hub: KubeClient,
+  spec: { id: string },
+  signal: AbortSignal,
+): Promise<void> {
   const name = autoscalerNamespaceOf(spec);
   const labels = {
     ...managedBySlipway,
