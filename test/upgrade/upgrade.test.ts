@@ -17,7 +17,7 @@ import { peerings } from '../../src/api/peering.ts';
 import { provisionedClusters } from '../../src/api/provisioned-cluster.ts';
 import { pollFor } from '../../src/common/wait.ts';
 import { BUILD_RECORD, fetchCurrentBuild } from '../../src/install/build-record.ts';
-import { configMaps, events, pods } from '../../src/kube/builtin.ts';
+import { configMaps, events, nodes, pods } from '../../src/kube/builtin.ts';
 import { listWatch } from '../../src/kube/list-watch.ts';
 import { keyText } from '../../src/kube/objects.ts';
 import { OWN_INFRASTRUCTURE } from '../../src/members/infrastructure/names.ts';
@@ -256,6 +256,8 @@ test('no machine was replaced or made twice', async () => {
     2, 5,
   ]);
   expect(await vms()).toEqual(before.vms);
+  const labelSelector = 'slipway.dev/pool=default';
+  expect(await upgrading.cluster.owner.list(nodes, { labelSelector })).toHaveLength(2);
 });
 
 test("the owner of a cluster that 0.3.0 built gets a revocable kubeconfig, and is told of the old one's end", async () => {
