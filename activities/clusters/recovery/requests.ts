@@ -75,8 +75,9 @@ export const requestActivities = (dependencies: ClusterDependencies) => ({
       if (state !== 'Approved' || !snapshot || !effects) throw new Superseded();
       // A reset may skip the steps that compare the approval with the machines.
       const known = new Set(cluster.status?.machines?.map(({ name }) => name));
-      if ((await provider.findMachines()).some(({ name }) => !known.has(name)))
+      if ((await provider.findMachines()).some(({ name }) => !known.has(name))) {
         throw new Superseded();
+      }
       const recovery = {
         request: id,
         clusterUID: cluster.metadata.uid ?? throwSuperseded(),

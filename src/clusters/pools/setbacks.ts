@@ -29,4 +29,4 @@ export function withSetback(
 }
 
 export const withoutSetbacks = ({ pools }: Pools = {}): Pools =>
-  pools ? { pools: pools.map(({ setback: _, ...pool }) => pool) } : {};
+  pools ? { pools: pools.map(({ setback: _setback, ...pool }) => pool) } : {};

@@ -120,8 +120,9 @@ test("with pools, zones, autoscaling and restores together, the planner never ri
           world.scales.get(name)?.flatMap(({ zone, count }) => Array(count).fill(zone)) ??
           Array.from({ length: replicas }, (_, index) => zones[index % zones.length]);
         const isPlaced = world.scales.has(name) || zones[0] !== 'any';
-        if (isPlaced)
+        if (isPlaced) {
           expect(world.zones(name)).toEqual(expected.sort((a, b) => a.localeCompare(b)));
+        }
         expect(world.serving(name).map(({ shape }) => shape)).toEqual(expected.map(() => size));
         total += expected.length;
       }
