@@ -4372,8 +4372,8 @@ spec:
                   description: When Slipway saw the approval. A cluster's update claims are applied in this order.
                   type: string
                   format: date-time
-                approvedSizes:
-                  description: A digest of the sizes of the pools' machines when the update claim was approved. If a template is resized before the claim is applied, it needs a new approval.
+                poolSizes:
+                  description: A digest of the sizes of the pools' machines when the update claim asked for its approval. If they change before the claim is applied, it needs a new approval.
                   type: string
                 appliedAt:
                   description: When Slipway wrote the requested values into the ProvisionedCluster's spec.

@@ -128,11 +128,11 @@ const status = z.strictObject({
     .describe(
       "When Slipway saw the approval. A cluster's update claims are applied in this order.",
     ),
-  approvedSizes: z
+  poolSizes: z
     .string()
     .optional()
     .describe(
-      "A digest of the sizes of the pools' machines when the update claim was approved. If a template is resized before the claim is applied, it needs a new approval.",
+      "A digest of the sizes of the pools' machines when the update claim asked for its approval. If they change before the claim is applied, it needs a new approval.",
     ),
   appliedAt: fields.time
     .optional()

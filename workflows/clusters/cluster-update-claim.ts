@@ -55,7 +55,7 @@ function undecidedReport({
     warning: problem && CANNOT_APPLY + problem.message,
     note: oversize,
   });
-  return { ...report, details: { phase: 'Awaiting', current } };
+  return { ...report, details: { phase: 'Awaiting', current, sizes } };
 }
 
 async function applyInTurn(

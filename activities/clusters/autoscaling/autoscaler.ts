@@ -27,6 +27,7 @@ import { nextReviewAt } from '../../../src/clusters/maintenance/health-status.ts
 import { versionsOf } from '../../../src/clusters/maintenance/machines.ts';
 import type { NodeTemplate } from '../../../src/clusters/platform.ts';
 import { groupOfPool } from '../../../src/clusters/pools/groups.ts';
+import { isAgentTaint } from '../../../src/clusters/pools/node-settings.ts';
 import {
   isReplacingMachines,
   type ScaleRequests,
@@ -153,9 +154,17 @@ export class AutoscalerSync {
       metadata: { namespace: this.#namespace, name: AUTOSCALER_NAME, labels: markOf(spec) },
     });
     const { joinTimeoutSeconds } = policyOf(stored);
+    const keys = autoscaledPoolsOf(spec).flatMap(({ taints = [] }) => taints.map(({ key }) => key));
+    const startupTaints = [...new Set(keys.filter(isAgentTaint))];
     await hub.apply(
       deployments,
-      autoscalerDeployment({ id: spec.id, image, joinTimeoutSeconds, kubeconfigDigest }),
+      autoscalerDeployment({
+        id: spec.id,
+        image,
+        joinTimeoutSeconds,
+        startupTaints,
+        kubeconfigDigest,
+      }),
     );
     return image;
   }

@@ -6,8 +6,16 @@ import { formatList } from '../../common/text.ts';
 import { formatMilli, parseMilli } from '../../kube/quantity.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
 import type { MachineSize, PlannedSpec, Platform } from '../platform.ts';
-import { boundsOf, groupsOf, nounOf, type MachineCounts } from '../pools/groups.ts';
+import {
+  boundsOf,
+  groupOfPool,
+  groupsOf,
+  nounOf,
+  poolOf,
+  type MachineCounts,
+} from '../pools/groups.ts';
 import { limitFor } from './limits.ts';
+import { DEFAULT_POLICY } from './operations.ts';
 
 /** The size of each role's machines when a claim names none. On Harvester, an account may have no default. */
 export type DefaultSizes = Partial<Record<MachineRole, MachineSize>>;
@@ -63,11 +71,26 @@ export function decideAutoApproval(request: SizeRequest): AutoApproval {
     .map((group) => ({ group, found: describeExcesses(request, group) }))
     .filter(({ found }) => found.length > 0)
     .map(({ group, found }) => `each ${nounOf(group)} has ${found.join(' and ')}`);
+  excesses.push(...describeSurges(request));
   if (excesses.length === 0) return { isGranted: true };
   return {
     isGranted: false,
     oversize: `CloudAccount ${account.metadata.name} does not approve machines of this size automatically: ${excesses.join('; ')}`,
   };
+}
+
+/** The limits do not count surge machines, so only a person may allow more of them than the account does. */
+function describeSurges({ account, spec, from = {} }: SizeRequest): string[] {
+  const allowed = account.spec.operations?.maxSurge ?? DEFAULT_POLICY.maxSurge;
+  return (spec.workerPools ?? [])
+    .filter(
+      ({ name, maxSurge = 0 }) =>
+        maxSurge > Math.max(allowed, poolOf(from, groupOfPool({ name }))?.maxSurge ?? 0),
+    )
+    .map(
+      ({ name, maxSurge }) =>
+        `pool ${name} has a maxSurge of ${maxSurge} (allowed: up to ${allowed})`,
+    );
 }
 
 function describeExcesses(

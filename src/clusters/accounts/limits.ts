@@ -16,20 +16,33 @@ export const machinesIn = (counts: MachineCounts = {}): number =>
 export const limitFor = ({ spec }: CloudAccount, namespace: string): Limit | undefined =>
   spec.limits?.find(({ namespaces }) => isOpenTo(namespace, namespaces));
 
-/** A cluster that is shrinking or being deleted still counts in full. Surge machines are free. */
-function countedMachinesOf(cluster: ProvisionedCluster, account: CloudAccount): number {
-  const { spec, status } = cluster;
-  const machines = status?.machines ?? [];
-  const surges = groupsOf(spec).map((group) => {
-    const extra = Math.max(inGroup(machines, group).length - boundsOf(spec, group).max, 0);
+/**
+ * The machines that an unfinished change has yet to remove, and for which `next` has no use either. Surge
+ * machines are free.
+ */
+export function leftoverMachinesOf(
+  cluster: ProvisionedCluster,
+  account: CloudAccount,
+  next: MachineCounts = cluster.spec,
+): number {
+  const { spec, status: { machines = [] } = {} } = cluster;
+  const { maxSurge } = policyOf({ cluster, account });
+  const places = groupsOf(spec).map((group) => {
+    const allowed = Math.max(boundsOf(spec, group).max, boundsOf(next, group).max);
     return Math.min(
-      extra,
-      poolOf(spec, group)?.maxSurge ?? policyOf({ cluster, account }).maxSurge,
+      inGroup(machines, group).length,
+      allowed + (poolOf(spec, group)?.maxSurge ?? maxSurge),
     );
   });
-  const present = surges.reduce((left, surge) => left - surge, machines.length);
-  return Math.max(machinesIn(spec), machinesIn(status), present);
+  return places.reduce((left, count) => left - count, machines.length);
 }
+
+/** A cluster that is shrinking or being deleted still counts in full. */
+const countedMachinesOf = (cluster: ProvisionedCluster, account: CloudAccount): number =>
+  Math.max(
+    machinesIn(cluster.spec) + leftoverMachinesOf(cluster, account),
+    machinesIn(cluster.status),
+  );
 
 /** A request to create or resize the cluster `name`. */
 export interface SizeChange {
@@ -39,6 +52,8 @@ export interface SizeChange {
   /** Absent for a new cluster. */
   from?: MachineCounts;
   to: MachineCounts;
+  /** The result of `leftoverMachinesOf`. */
+  leftover?: number;
   /** The namespace's clusters. The cluster itself may be among them. */
   neighbours: readonly ProvisionedCluster[];
 }
@@ -62,9 +77,10 @@ export function excessOf({
   name,
   from,
   to,
+  leftover = 0,
   neighbours,
 }: SizeChange): Excess | undefined {
-  if (from && machinesIn(to) <= machinesIn(from)) return undefined;
+  if (from && !addsMachines(from, to, leftover)) return undefined;
   const { clusters = Infinity, machines = Infinity } = limitFor(account, namespace) ?? {};
   const others = neighbours.filter(
     ({ metadata, spec }) => metadata.name !== name && spec.accountName === account.metadata.name,
@@ -74,9 +90,17 @@ export function excessOf({
   }
   const needed = others.reduce(
     (sum, other) => sum + countedMachinesOf(other, account),
-    machinesIn(to),
+    machinesIn(to) + leftover,
   );
   return needed > machines ? { unit: 'machine', needed, allowed: machines } : undefined;
+}
+
+/** A move from one pool to another adds machines for a while, so the next one must wait until that is over. */
+function addsMachines(from: MachineCounts, to: MachineCounts, leftover: number): boolean {
+  const hasGrowingGroup = groupsOf(to).some(
+    (group) => boundsOf(to, group).max > boundsOf(from, group).max,
+  );
+  return machinesIn(to) > machinesIn(from) || (hasGrowingGroup && leftover > 0);
 }
 
 /** Throws `Stalled` if the change exceeds a limit. */

@@ -17,6 +17,8 @@ export interface DeploymentOptions {
   id: string;
   image: string;
   joinTimeoutSeconds: number;
+  /** The keys of the taints that a new Node has until an agent removes them. */
+  startupTaints?: readonly string[];
   /** The autoscaler reads its kubeconfig only once, so a new one must restart it. */
   kubeconfigDigest: string;
 }
@@ -27,7 +29,7 @@ const PORT = 8085;
 const LAUNCH_SECONDS = 300;
 
 export function autoscalerDeployment(options: DeploymentOptions): Deployment {
-  const { image, joinTimeoutSeconds, kubeconfigDigest } = options;
+  const { image, joinTimeoutSeconds, startupTaints = [], kubeconfigDigest } = options;
   const namespace = autoscalerNamespaceOf(options);
   const labels = { 'app.kubernetes.io/name': AUTOSCALER_NAME, ...markOf(options) };
   const args = [
@@ -43,6 +45,8 @@ export function autoscalerDeployment(options: DeploymentOptions): Deployment {
     '--balance-similar-node-groups',
     '--expander=least-waste',
     '--cordon-node-before-terminating',
+    // It then takes such a Node for one that is still starting. The newer name of this flag is unknown before v1.29.
+    ...startupTaints.map((key) => `--ignore-taint=${key}`),
     `--address=:${PORT}`,
   ];
   const container = {

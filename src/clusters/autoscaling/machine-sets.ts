@@ -10,8 +10,10 @@ import type { Machine, ProvisionedCluster } from '../../api/provisioned-cluster.
 import { digest } from '../../common/digest.ts';
 import { omit } from '../../common/json.ts';
 import { uidOf } from '../../kube/objects.ts';
+import { describeTaint } from '../../kube/taints.ts';
 import type { NodeTemplate } from '../platform.ts';
 import { groupOfPool, inGroup, spreadOver } from '../pools/groups.ts';
+import { isAgentTaint } from '../pools/node-settings.ts';
 import type { AutoscaledPool } from './settings.ts';
 
 export interface PoolState {
@@ -143,9 +145,8 @@ function templateAnnotationsOf(
     ...pool.labels,
     [labels.pool]: pool.name,
   };
-  const taints = (pool.taints ?? []).map(
-    ({ key, value, effect }) => `${key}${value ? `=${value}` : ''}:${effect}`,
-  );
+  // No Pod tolerates a taint that an agent removes at the start, so the pool would never be chosen.
+  const taints = (pool.taints ?? []).filter(({ key }) => !isAgentTaint(key)).map(describeTaint);
   return {
     [keys.cpu]: String(template.cpus),
     [keys.memory]: template.memory,

@@ -135,7 +135,8 @@ async function createClient({ hub, account }: BucketAccess, settings: BackupSett
           endpointOf: () => accountEndpoint,
         }),
     // Many S3-compatible stores refuse the CRC32 checksums that the SDK would add. Every snapshot is read back instead.
-    requestChecksumCalculation: 'WHEN_REQUIRED',
+    // Amazon S3 demands them in a bucket with Object Lock.
+    requestChecksumCalculation: endpoint ? 'WHEN_REQUIRED' : 'WHEN_SUPPORTED',
     responseChecksumValidation: 'WHEN_REQUIRED',
     expectContinueHeader: false,
     requestHandler: {

@@ -11,8 +11,8 @@ export interface Retention {
 
 /**
  * The ids of the snapshots to remove. Both lists have the newest first, and only good snapshots count.
- * Requested ones take at most half of the places while there are others, so that a script that keeps
- * asking for backups cannot push out the whole history.
+ * Unscheduled ones take at most half of the places while there are others, so that a script that keeps
+ * asking for backups, or retrying an upgrade, cannot push out the whole history.
  */
 export function expiredSnapshots(
   { good, damaged }: { good: readonly Snapshot[]; damaged: readonly Snapshot[] },
@@ -22,7 +22,7 @@ export function expiredSnapshots(
   // The listing lags behind, or the snapshot is gone already. Then none is known to be good.
   if (!newest) return [];
   const byAge = [newest, ...good.filter((snapshot) => snapshot !== newest)];
-  const surplus = byAge.filter(({ cause }) => cause === 'Request').slice(Math.ceil(count / 2));
+  const surplus = byAge.filter(({ cause }) => cause !== 'Schedule').slice(Math.ceil(count / 2));
   const ranked = [...byAge.filter((snapshot) => !surplus.includes(snapshot)), ...surplus];
   const kept = ranked.slice(0, count);
   // A damaged snapshot stays for as long as a good one would, since someone may put its data back.

@@ -24,7 +24,8 @@ const mayKubeletSet = (key: string): boolean =>
   !KUBERNETES_LABEL.test(key) || KUBELET_LABEL.test(key);
 
 /** Cilium and the AWS storage drivers keep Pods off a Node with such a taint until their agents run. */
-export const isAgentTaint = (key: string): boolean => key.endsWith('/agent-not-ready');
+export const isAgentTaint = (key: string): boolean =>
+  /\/agent-not-ready$|^(startup|ignore)-taint\.cluster-autoscaler\.kubernetes\.io\//.test(key);
 
 /** What the annotation on a Node holds: which of its labels and taints are the pool's. */
 const record = z.object({ labels: z.array(z.string()), taints: z.array(z.string()) });

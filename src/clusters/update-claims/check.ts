@@ -234,14 +234,14 @@ function stalePoolProblem(
 
 /** A team can edit its own templates while its claim is queued. */
 function resizedSinceApprovalProblem(
-  { spec, status }: ClusterUpdateClaim,
+  claim: ClusterUpdateClaim,
   { stage, poolPlan }: PendingUpdate,
 ): Problem | undefined {
-  const approved = stage === 'Approved' ? status?.approvedSizes : undefined;
+  const approved = stage === 'Approved' ? claim.status?.poolSizes : undefined;
   if (!approved || approved === poolPlan?.sizes) return undefined;
   return {
     reason: 'SizeChanged',
-    message: `the machines for pool ${resizedBy(spec.updatedWorkerPools).join(' or ')} no longer have the size that was approved, because a template or the default pool has been edited`,
+    message: `the machines for pool ${poolsNamedBy(claim).join(' or ')} no longer have the size that they had when this claim asked for its approval, because a template, the pool or the default pool has been edited; check their size`,
   };
 }
 

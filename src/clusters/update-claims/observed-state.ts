@@ -10,7 +10,7 @@ import { isPaused } from '../../runtime/lifecycle.ts';
 import type { ObjectReader } from '../../runtime/readers.ts';
 import { changedKeys } from '../accounts/allowed-labels.ts';
 import { fetchDefaultSizes, type DefaultSizes } from '../accounts/auto-approval.ts';
-import { limitFor, type SizeChange } from '../accounts/limits.ts';
+import { leftoverMachinesOf, limitFor, type SizeChange } from '../accounts/limits.ts';
 import { decisionOnUpdateClaim } from '../approval/decision.ts';
 import { blueprintOf, type Blueprint } from '../blueprint/blueprint.ts';
 import { administratorsLabelsOn } from '../blueprint/labels.ts';
@@ -69,11 +69,16 @@ export function hasEarlierTurn(a: ClusterUpdateClaim, b: ClusterUpdateClaim): bo
 
 export function sizeChangeOf(
   claim: ClusterUpdateClaim,
-  { cluster: { metadata, spec }, neighbours }: PendingUpdate,
+  { cluster, neighbours }: PendingUpdate,
   account: CloudAccount,
 ): SizeChange {
-  const { namespace, name } = metadata;
-  return { account, namespace, name, from: spec, to: changedBy(claim, spec), neighbours };
+  const {
+    metadata: { namespace, name },
+    spec,
+  } = cluster;
+  const to = changedBy(claim, spec);
+  const leftover = leftoverMachinesOf(cluster, account, to);
+  return { account, namespace, name, from: spec, to, leftover, neighbours };
 }
 
 export const fetchClusterToUpdate = (

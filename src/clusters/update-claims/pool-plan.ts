@@ -16,7 +16,7 @@ export interface PoolPlan {
   problem?: Problem;
   /** What the platform adds, such as the copy of a template. */
   fields?: Partial<ClusterSpec>;
-  /** A digest of the sizes of the machines that the claim describes. It changes if a template is edited. */
+  /** A digest of the sizes of the machines in the pools that the claim names. It changes if a template, or a pool's copy of one, does. */
   sizes?: string;
 }
 
@@ -36,9 +36,9 @@ export async function fetchPoolPlan(
     checkAutoscaling(asked, await fetchAutoscalerSettings(asked, hub));
     const { namespace } = claim.metadata;
     const fields = await platform.planPools({ namespace, spec, account, hub, resized });
-    const sizes = resized.map((name) =>
-      platform.sizeOf({ ...spec, ...fields }, groupOfPool({ name }), account),
-    );
+    const sizes = changes
+      .filter(({ remove }) => !remove)
+      .map((pool) => platform.sizeOf({ ...spec, ...fields }, groupOfPool(pool), account));
     return { fields, sizes: sizes.length > 0 ? digest(sizes) : undefined };
   } catch (error) {
     if (!(error instanceof Stalled)) throw error;

@@ -4,6 +4,7 @@ import type { Problem } from '../../common/failures.ts';
 import { decisionOnUpdateClaim } from '../approval/decision.ts';
 import { approvalOriginOf } from '../approval/foreign-approval.ts';
 import { statusReasonFor, UPDATE_CLAIM_REASONS } from '../approval/reasons.ts';
+import { AUTO_APPROVED } from '../approval/reports.ts';
 import { poolsNamedBy, type Dimensions } from '../dimensions.ts';
 import { differingPools } from '../pools/changes.ts';
 
@@ -11,7 +12,7 @@ export interface UpdateClaimDetails {
   phase: 'Awaiting' | 'Approved' | 'Rejected' | 'Error';
   /** The cluster's dimensions now. They are recorded if the claim is new or has been edited. */
   current?: Dimensions;
-  /** Recorded with an approval, as `status.approvedSizes`. */
+  /** What `status.poolSizes` would be now. */
   sizes?: string;
   isApplied?: boolean;
 }
@@ -71,6 +72,8 @@ export function toUpdateClaimStatus(
   const isUndecided = decisionOnUpdateClaim(claim) === 'Undecided';
   const phase = details?.phase ?? (isUndecided ? 'Awaiting' : status.phase);
   const toRecord = recordedDimensionsOf(claim) ? undefined : details?.current;
+  // A person approves the sizes that there were when the claim asked. The limits judge those of the moment.
+  const shownSizes = toRecord || report.reason === AUTO_APPROVED ? undefined : status.poolSizes;
   return {
     ...status,
     ...(toRecord && {
@@ -86,7 +89,8 @@ export function toUpdateClaimStatus(
     ...approvalOriginOf(claim, report, phase === 'Approved'),
     rejectedGeneration: phase === 'Rejected' ? claim.metadata.generation : undefined,
     approvedAt: phase === 'Approved' ? (status.approvedAt ?? now) : undefined,
-    approvedSizes: phase === 'Approved' ? (status.approvedSizes ?? details?.sizes) : undefined,
+    poolSizes:
+      phase === 'Approved' || phase === 'Awaiting' ? (shownSizes ?? details?.sizes) : undefined,
     appliedAt: status.appliedAt ?? (details?.isApplied ? now : undefined),
     completedAt: status.completedAt ?? (report.state === 'Ready' ? now : undefined),
   };

@@ -141,6 +141,7 @@ describe("a pool's MachineSets", () => {
 
   test('describe a Node for scaling from zero, and drop what the pool no longer has', () => {
     const taints = [
+      { key: 'node.cilium.io/agent-not-ready', effect: 'NoExecute' },
       { key: 'gpu', effect: 'NoSchedule' },
       { key: 'a', value: 'b', effect: 'NoExecute' },
     ];

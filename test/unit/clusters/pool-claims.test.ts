@@ -203,9 +203,37 @@ describe('an update claim for pools', () => {
     [{ name: 'gpu', replicas: 2 }, false],
     [{ name: 'gpu', autoscale: { min: 0, max: 2 } }, false],
     [{ name: 'web', aws: { diskSize: 500 } }, false],
+    [{ name: 'web', maxSurge: 1 }, true],
+    [{ name: 'web', maxSurge: 2 }, false],
   ])('%j is approved automatically: %s', async (change, expected) => {
     await hub.editAccount(limits({ machines: 10, autoApprove: true }));
     expect((await (await request([change])).check()).canAutoApprove).toBe(expected);
+  });
+
+  test('may move machines to another pool at the limit, but not again before the old ones are gone', async () => {
+    await hub.editAccount(limits({ machines: 7 }));
+    const move = async (from, to) =>
+      (
+        await request(
+          [
+            { name: from, remove: true },
+            { name: to, replicas: 5 },
+          ],
+          `to-${to}`,
+        )
+      ).check();
+    const has = (...pools) => {
+      const machines = pools.flatMap((pool) =>
+        Array.from({ length: 5 }, () => ({ role: 'worker', pool })),
+      );
+      return hub.patchCluster('dev', { status: { machines } });
+    };
+    await setPools([{ name: 'a', replicas: 5 }]);
+    await has('a');
+    expect((await move('a', 'b')).problem).toBeUndefined();
+    await setPools([{ name: 'b', replicas: 5 }]);
+    await has('a', 'b');
+    expect((await move('b', 'c')).problem.message).toContain('would make it 12');
   });
 
   test('goes stale only when a pool that it names is changed', async () => {
@@ -289,6 +317,22 @@ describe('an update claim for pools', () => {
       expect((await copies()).big.cpu).toBe(16);
       await apply({ name: 'big', remove: true });
       expect(await copies()).toBeUndefined();
+    });
+
+    test('is not applied if its template was resized while it waited for an approver', async () => {
+      const claim = await request([NAMED], 'change', 'guest');
+      await resize(64);
+      await claim.approve();
+      expect((await claim.check()).problem.reason).toBe('SizeChanged');
+    });
+
+    test('does not grow a pool that another claim has given a larger template since', async () => {
+      await apply({ ...NAMED, replicas: 0 });
+      const growth = await request([{ name: 'big', replicas: 10 }], 'growth', 'guest');
+      await resize(64);
+      await apply({ name: 'big', harvester: NAMED.harvester });
+      await growth.approve();
+      expect((await growth.check()).problem.reason).toBe('SizeChanged');
     });
 
     test('is not applied if its template has been resized since the approval', async () => {
