@@ -8191,6 +8191,11 @@ spec:
                       type: string
                       format: date-time
                       description: When the restore began. Nothing is repaired until it ends.
+                    staleKubelets:
+                      description: The workers whose kubelets Slipway could not restart, and left to a person.
+                      type: array
+                      items:
+                        type: string
                     finishedAt:
                       description: When the restored cluster was back in service.
                       type: string

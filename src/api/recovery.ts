@@ -39,6 +39,10 @@ export const recovery = z.strictObject({
   version: z.string().describe('The Kubernetes version of the restored control plane.'),
   master: z.string().describe('The name of the machine that starts from the snapshot.'),
   startedAt: fields.time.describe('When the restore began. Nothing is repaired until it ends.'),
+  staleKubelets: z
+    .array(z.string())
+    .optional()
+    .describe('The workers whose kubelets Slipway could not restart, and left to a person.'),
   finishedAt: fields.time.optional().describe('When the restored cluster was back in service.'),
 });
 

@@ -13,6 +13,10 @@ type ClusterPass = Pass<'ProvisionedCluster'>;
 /** Finishes what an earlier run began, and replaces machines that are broken. */
 export const remediate = (pass: ClusterPass): Promise<Idle | StartOver> => followPlanner(pass);
 
+/** Gives a restored cluster the workers that it lost. */
+export const addWorkers = (pass: ClusterPass, version: string): Promise<Idle | StartOver> =>
+  followPlanner(pass, { role: 'worker', version });
+
 /** Scales, upgrades and replaces machines until they match the spec. The result says what is still wrong, if anything. */
 export async function applySpec(pass: ClusterPass): Promise<Pick<Idle, 'blocker'> | StartOver> {
   const { precondition } = pass;

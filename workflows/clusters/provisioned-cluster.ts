@@ -20,7 +20,7 @@ import {
 } from '../runtime/lifecycle.ts';
 import { cloudActivity, localActivity } from './activities.ts';
 import { createMachines, removeMachines } from './machine.ts';
-import { applySpec, remediate } from './maintenance.ts';
+import { addWorkers, applySpec, remediate } from './maintenance.ts';
 import { followRestore } from './restore.ts';
 
 type ClusterPass = Pass<'ProvisionedCluster'>;
@@ -62,7 +62,7 @@ async function maintain(pass: ClusterPass): Promise<Report | StartOver> {
   const restoreOutcome = await followRestore(pass, due);
   if (restoreOutcome) return restoreOutcome;
   if (due.isRestored && due.earlierStall) return due.earlierStall;
-  if (due.needsRefresh && due.wasUnreachable) {
+  if (due.needsRefresh && due.mayBeDown) {
     // A refresh would try to reach a dead cluster for twenty minutes, and hide what is wrong with it.
     const health = await remediate(pass);
     if (mustStartOver(health)) return health;
@@ -70,7 +70,13 @@ async function maintain(pass: ClusterPass): Promise<Report | StartOver> {
   }
   let fetchFailure: Report | undefined;
   if (due.needsRefresh) {
-    fetchFailure = await refresh(pass);
+    await refresh(pass);
+    if (due.missingWorkersVersion) {
+      // An add-on's webhook may refuse its objects until it has a worker to run on.
+      const workers = await addWorkers(pass, due.missingWorkersVersion);
+      if (mustStartOver(workers)) return workers;
+    }
+    fetchFailure = await refreshAddons(pass);
     await handOver(pass);
   } else {
     await cloudActivity('Update the kubeconfig').ensureCredentials(precondition);
@@ -173,11 +179,8 @@ async function build(pass: ClusterPass): Promise<void> {
   await cloudActivity("Issue the owner's and the hub's credentials").grantAccess(precondition);
 }
 
-/**
- * Follows a change of the account, or rebuilds a lost status. It never creates or removes a machine.
- * Returns the report on an add-on that could not be fetched, and so was left as it is.
- */
-async function refresh(pass: ClusterPass): Promise<Report | undefined> {
+/** Follows a change of the account, or rebuilds a lost status. It never creates or removes a machine. */
+async function refresh(pass: ClusterPass): Promise<void> {
   const { precondition } = pass;
   await pass.progress('Refreshing', 'Bringing the cluster up to date with its CloudAccount');
   const { networkName } = pass.inputs;
@@ -190,8 +193,12 @@ async function refresh(pass: ClusterPass): Promise<Report | undefined> {
   await cloudActivity('After a restore, compare the spec with the cluster').compareWithBackup(
     precondition,
   );
+}
+
+/** Returns the report on an add-on that could not be fetched, and so was left as it is. */
+async function refreshAddons(pass: ClusterPass): Promise<Report | undefined> {
   const fetchFailure = await tryToFetchAddons(pass);
-  await cloudActivity('Render and update the add-ons').installAddons(precondition);
+  await cloudActivity('Render and update the add-ons').installAddons(pass.precondition);
   return fetchFailure;
 }
 

@@ -81,7 +81,7 @@ async function restore(pass: ClusterPass): Promise<void> {
   await cloudActivity(`Launch ${master}`).launchMachine(precondition, master);
   await cloudActivity(`Send ${master} a link to the snapshot`).sendSnapshot(precondition, master);
   await cloudActivity(`Wait for ${master} to restore it`).awaitNode(precondition, master);
-  await cloudActivity('Revoke the credentials that were replaced since').bindCurrentCredentials(
+  await cloudActivity(`Put ${master} in service, with today's credentials`).adoptRestoredMaster(
     precondition,
   );
 
@@ -95,10 +95,6 @@ async function restore(pass: ClusterPass): Promise<void> {
   await cloudActivity('Wait for the workers to come back').awaitWorkers(precondition);
   await cloudActivity("Restart what caches, unless etcd's revision was raised").restartCaches(
     precondition,
-  );
-  await cloudActivity(`Verify the version and health of ${master}`).verifyMachine(
-    precondition,
-    master,
   );
   await cloudActivity('Finish the restore').finishRestore(precondition);
 }

@@ -178,5 +178,5 @@ async function chooseVersion(
   return version;
 }
 
-const checkIfReachable = (scope: ClusterScope): Promise<boolean> =>
+export const checkIfReachable = (scope: ClusterScope): Promise<boolean> =>
   withClusterClient(scope, (client) => client.until(AbortSignal.timeout(PROBE_MS)).isReady());

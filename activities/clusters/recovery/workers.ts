@@ -5,7 +5,7 @@ import { annotations } from '../../../src/api/names.ts';
 import type { Machine } from '../../../src/api/provisioned-cluster.ts';
 import type { Recovery } from '../../../src/api/recovery.ts';
 import { inService, MACHINES_AT_ONCE } from '../../../src/clusters/maintenance/machines.ts';
-import { isNodeOf, nodeOf } from '../../../src/clusters/maintenance/node-health.ts';
+import { isNodeOf, nodeOf, nodeSymptom } from '../../../src/clusters/maintenance/node-health.ts';
 import {
   pauseImageOf,
   restarterKeyOf,
@@ -14,17 +14,17 @@ import {
 } from '../../../src/clusters/recovery/caches.ts';
 import { toBeRemoved } from '../../../src/clusters/recovery/plan.ts';
 import { revisionAt } from '../../../src/clusters/recovery/state.ts';
-import { required, Stalled } from '../../../src/common/failures.ts';
+import { Stalled } from '../../../src/common/failures.ts';
 import { formatList } from '../../../src/common/text.ts';
 import { pollFor } from '../../../src/common/wait.ts';
 import { leases, nodes, pods, type Node } from '../../../src/kube/builtin.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { releaseVolumes } from '../../../src/kube/drain.ts';
-import { ignoring, retryOnConflict } from '../../../src/kube/errors.ts';
+import { ignoring } from '../../../src/kube/errors.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
-import { bindStoredUsers } from '../provisioning/bindings.ts';
 import type { ClusterScope } from '../provisioning/cluster-scope.ts';
 import { withClusterClient } from '../provisioning/credentials.ts';
+import { fetchNode } from '../provisioning/nodes.ts';
 import { restoreStep } from './founding.ts';
 
 /** A kubelet tries its API server again at least once a minute. */
@@ -45,10 +45,6 @@ export function restoredClusterActivities(dependencies: ClusterDependencies) {
     );
 
   return {
-    bindCurrentCredentials: step((scope) =>
-      retryOnConflict(() => bindStoredUsers(scope, scope.client)),
-    ),
-
     /** A kubelet registers its Node only once, so a worker that joined after the snapshot cannot come back. */
     discardUnknownWorkers: step(async ({ client, machines, recordStatus }): Promise<string[]> => {
       const restored = await client.list(nodes);
@@ -76,8 +72,13 @@ export function restoredClusterActivities(dependencies: ClusterDependencies) {
 
     /** A worker that stays away is left to repair, with its usual limits. */
     awaitWorkers: step(async (scope) => {
-      const areAllBack = async (): Promise<boolean> =>
-        (await listReturnedWorkers(scope)).length === inService(scope.machines, 'worker').length;
+      const { client, machines } = scope;
+      const areAllBack = async (): Promise<boolean> => {
+        const [master] = inService(machines, 'master');
+        const isMasterReady = master && !nodeSymptom(await fetchNode(client, master));
+        const returned = await listReturnedWorkers(scope);
+        return Boolean(isMasterReady) && returned.length === inService(machines, 'worker').length;
+      };
       const { signal } = scope;
       await pollFor(areAllBack, { signal, intervalMs: 5000, timeoutMs: KUBELET_PATIENCE_MS });
     }),
@@ -89,7 +90,8 @@ export function restoredClusterActivities(dependencies: ClusterDependencies) {
       const master = machines.find(({ name }) => name === recovery.master);
       const revision = Number(master && nodeOf(master, allNodes)?.metadata.resourceVersion);
       if (revision >= revisionAt(Date.parse(recovery.startedAt))) return;
-      await restartKubelets(scope, allNodes);
+      // After a stall, the retry says that someone has seen to the kubelets.
+      if (!recovery.staleKubelets) await restartKubelets(scope, allNodes);
       await restartPods(scope);
     }),
   };
@@ -111,13 +113,15 @@ async function listReturnedWorkers({
 }
 
 async function restartKubelets(scope: RestoredScope, allNodes: readonly Node[]): Promise<void> {
-  const { client, signal, cluster } = scope;
+  const { client, signal, cluster, recovery, recordStatus } = scope;
   const workers = await listReturnedWorkers(scope);
-  const image = required(pauseImageOf(allNodes), "the pause image in the Nodes' status");
+  const image = pauseImageOf(allNodes);
   const inTurn = pLimit(MACHINES_AT_ONCE);
-  await inTurn.map(workers, (worker) =>
-    client.create(pods, restarterOf(worker, image)).catch(ignoring(409)),
-  );
+  await inTurn.map(workers, async (worker) => {
+    if (!image) return;
+    // A Pod that the cluster's admission refuses counts as one that did not run.
+    await client.create(pods, restarterOf(worker, image)).catch(ignoring(400, 403, 409, 422, 500));
+  });
   let unfinished = workers;
   const haveAllRun = async (): Promise<boolean> => {
     const found = await client.list(pods, { namespace: 'kube-system' });
@@ -132,9 +136,11 @@ async function restartKubelets(scope: RestoredScope, allNodes: readonly Node[]):
     client.delete(pods, restarterKeyOf(worker), { gracePeriodSeconds: 0 }),
   );
   if (unfinished.length === 0) return;
+  const staleKubelets = unfinished.map(({ name }) => name);
+  await recordStatus(() => ({ recovery: { ...recovery, staleKubelets } }));
   throw new Stalled(
     'KubeletNotRestarted',
-    `cluster ${cluster.metadata.name} is restored, but the kubelets of ${formatList(unfinished.map(({ name }) => name))} did not run the Pod that restarts them, and may not see changes; restart those kubelets or machines, then run "slipway retry"`,
+    `cluster ${cluster.metadata.name} is restored, but the kubelets of ${formatList(staleKubelets)} did not run the Pod that restarts them, and may not see changes; restart those kubelets or machines, then run "slipway retry"`,
   );
 }
 

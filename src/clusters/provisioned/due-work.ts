@@ -1,7 +1,9 @@
 // Decides how much the workflow of a built cluster has to do after it was woken.
 import type { ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import { reportFromConditions, type Report } from '../../api/status.ts';
+import { inService } from '../maintenance/machines.ts';
 import { QUORUM_LOST } from '../maintenance/outage.ts';
+import { DEFAULT_WORKERS, inGroup } from '../pools/groups.ts';
 import { currentRequestOf, hasLeftovers, requestOf, runningRecoveryOf } from '../recovery/state.ts';
 import { isExpired, isRestored } from './state.ts';
 
@@ -14,8 +16,10 @@ export interface DueWork {
   needsRefresh: boolean;
   /** The report with which the workflow stalled on these same inputs. Machines are then repaired, but the change is not tried again. */
   earlierStall?: Report;
-  /** The cluster's API server did not answer at the last health check. */
-  wasUnreachable?: boolean;
+  /** The cluster's API server did not answer at the last health check, or a step has since run out of retries. */
+  mayBeDown?: boolean;
+  /** If a restore has left the default pool without a worker: the version that new ones must have. */
+  missingWorkersVersion?: string;
   /** Absent unless a restore from a snapshot of the cluster's etcd is asked for or under way. */
   restore?: { hasOpenRequest?: boolean; hasClosedRequest?: boolean; isRunning?: boolean };
 }
@@ -35,9 +39,22 @@ export function dueWorkOf(cluster: ProvisionedCluster, wakeUp: WakeUp): DueWork 
     isRestored: isRestored(cluster),
     needsRefresh: !last || last.state === 'Progressing' || isRestored(cluster),
     earlierStall: last?.state === 'Stalled' ? last : undefined,
-    wasUnreachable: cluster.status?.outage?.unreachableSince ? !isRestored(cluster) : undefined,
+    mayBeDown: mayBeDown(cluster) || undefined,
+    missingWorkersVersion: missingWorkersVersionOf(cluster),
     restore: restoreWorkOf(cluster),
   };
+}
+
+function mayBeDown(cluster: ProvisionedCluster): boolean {
+  const { outage, conditions } = cluster.status ?? {};
+  const hasGivenUp = reportFromConditions(conditions)?.reason === 'RetriesExhausted';
+  return (outage?.unreachableSince !== undefined || hasGivenUp) && !isRestored(cluster);
+}
+
+function missingWorkersVersionOf({ status = {} }: ProvisionedCluster): string | undefined {
+  const { recovery, machines = [], controlPlaneVersion } = status;
+  const hasWorkers = inService(inGroup(machines, DEFAULT_WORKERS)).length > 0;
+  return recovery?.finishedAt && !hasWorkers ? controlPlaneVersion : undefined;
 }
 
 function restoreWorkOf(cluster: ProvisionedCluster): DueWork['restore'] {

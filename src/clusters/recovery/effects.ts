@@ -34,6 +34,10 @@ export function effectsOf(question: RestoreQuestion): NonNullable<RestoreRequest
         Date.parse(worker.joinedAt ?? snapshot.time) > Date.parse(snapshot.time),
     )
     .map(({ name }) => name);
+  // Their entries were rebuilt from the platform, which does not tell when they joined.
+  const uncertain = workers
+    .filter(({ name, joinedAt }) => !joinedAt && !replaced.includes(name))
+    .map(({ name }) => name);
   const loss = describeLoss(question);
   const lines = [
     `Snapshot: ${snapshot.id}, taken at ${snapshot.time} on ${snapshot.version}.`,
@@ -44,14 +48,26 @@ export function effectsOf(question: RestoreQuestion): NonNullable<RestoreRequest
     `Masters that are destroyed, with their disks: ${formatList(masters, MOST_NAMES) || 'none are left'}.`,
     replaced.length > 0 &&
       `Workers that are destroyed without a drain and replaced, because they are newer than the snapshot: ${formatList(replaced, MOST_NAMES)}.`,
-    `Workers that stay: ${workers.length - replaced.length}. Their Pods may be restarted.`,
+    uncertain.length > 0 &&
+      `Workers of unknown age, which are destroyed without a drain and replaced if the snapshot lacks them: ${formatList(uncertain, MOST_NAMES)}.`,
+    `Workers that stay: ${workers.length - replaced.length - uncertain.length}. Their Pods may be restarted.`,
     version !== spec.version && `spec.version goes from ${spec.version} to ${version}.`,
     'Data in volumes is not restored. A volume or load balancer that was made since the snapshot stays on the platform, and the cluster no longer knows of it.',
   ];
   return {
     // An approval is void if the cluster has come back since, or would lose other machines than were shown.
-    change: digest([metadata.uid, request, snapshot.id, version, isReachable, masters, replaced]),
-    summary: `restore ${isReachable ? 'the running ' : ''}cluster ${metadata.name} from snapshot ${snapshot.id}, losing ${loss}, and replace ${countOf(masters.length + replaced.length, 'machine')}`,
+    change: digest([
+      metadata.uid,
+      request,
+      snapshot.id,
+      version,
+      spec.version,
+      isReachable,
+      masters,
+      replaced,
+      uncertain,
+    ]),
+    summary: `restore ${isReachable ? 'the running ' : ''}cluster ${metadata.name} from snapshot ${snapshot.id}, losing ${loss}, and replace ${uncertain.length > 0 ? 'up to ' : ''}${countOf(masters.length + replaced.length + uncertain.length, 'machine')}`,
     details: lines.filter(Boolean).join('\n'),
     version,
   };

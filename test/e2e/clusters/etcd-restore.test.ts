@@ -158,6 +158,29 @@ describe('on AWS, in order', () => {
     await dev.expectSettled({ version: OLD, masterNum: 1, workerNum: 1 });
     expect(await dev.names('worker')).toEqual(['dev-worker-2']);
   });
+
+  test('a restore that a retry finds half done never destroys a master that serves', async () => {
+    const { status } = await dev.read();
+    const [master, worker] = status.machines;
+    const unfinished = { ...status.recovery, finishedAt: null };
+    const rewind = async (fields) => {
+      await hub.patch(
+        provisionedClusters,
+        dev.key,
+        { status: { recovery: unfinished, ...fields } },
+        'status',
+      );
+      await dev.retry();
+    };
+    await rewind({ machines: [{ ...master, phase: 'Failed' }, worker] });
+    await dev.until(withReadyReason('RestoreIncomplete'));
+
+    // As on a hub that was rolled back to before the worker was made.
+    await rewind({ machines: [master], nextOrdinals: { ...status.nextOrdinals, worker: 2 } });
+    await eventually(async () => expect((await dev.read()).status.recovery).toBeUndefined());
+    await dev.expectSettled({ version: OLD, masterNum: 1, workerNum: 1 });
+    expect(await dev.names()).toEqual([master.name, worker.name]);
+  });
 });
 
 test.for([...(hasVcenter ? ['vSphere'] : []), 'Harvester'])(

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { conditionsFor } from '../../../src/api/status.ts';
 import { describeOutage } from '../../../src/clusters/maintenance/outage.ts';
 import { dueWorkOf } from '../../../src/clusters/provisioned/due-work.ts';
 import { restoreApprovalRules } from '../../../src/clusters/recovery/approval-rules.ts';
@@ -75,6 +76,18 @@ describe('an outage', () => {
   });
 });
 
+test('a cluster whose last step ran out of retries gets a health check before a refresh', () => {
+  const conditions = conditionsFor(
+    { state: 'Stalled', reason: 'RetriesExhausted', message: '' },
+    [],
+    {},
+  );
+  expect(dueWorkOf(clusterWith({ conditions }), {})).toMatchObject({
+    needsRefresh: true,
+    mayBeDown: true,
+  });
+});
+
 test.each([
   ['the present patch of its minor', 'v1.34.0', ['v1.34.0', VERSION], VERSION],
   ['its own version after an upgrade', 'v1.33.2', ['v1.33.2', 'v1.33.4', VERSION], 'v1.33.2'],
@@ -102,12 +115,21 @@ describe('the approval of a restore', () => {
     );
   });
 
-  test('holds as time passes, and not for a cluster that is back, has other masters, or is a copy', () => {
+  test('promises nothing about a worker whose age the hub has forgotten', () => {
+    const { summary, details } = effects(
+      clusterWith({ machines: [machine('worker-0', { joinedAt: undefined })] }),
+    );
+    expect(summary).toContain('up to 1 machine');
+    expect(details).toMatch(/if the snapshot lacks them: dev-worker-0\.\nWorkers that stay: 0/);
+  });
+
+  test('holds as time passes, and not for a cluster that is back, has other masters or another spec.version, or is a copy', () => {
     const cluster = clusterWith();
     const { change } = effects(cluster);
     expect(effects(cluster, { now: Date.parse('2031-01-01') }).change).toBe(change);
     const others = [
       effects(cluster, { isReachable: true }),
+      effects({ ...cluster, spec: { ...cluster.spec, version: 'v1.35.0' } }),
       effects(clusterWith({ machines: [machine('master-1'), machine('worker-0')] })),
       effects({ ...cluster, metadata: { ...cluster.metadata, uid: 'u2' } }),
     ];

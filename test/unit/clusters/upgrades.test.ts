@@ -109,7 +109,12 @@ test('machines that a stopped change has left behind count against the limit', (
   const neighbour = (machines) => ({
     metadata: { name: 'old' },
     spec: { ...size, accountName: 'aws' },
-    status: { ...size, machines: Array(machines) },
+    status: {
+      ...size,
+      machines: Array.from({ length: machines }, (_, index) => ({
+        role: index === 0 ? 'master' : 'worker',
+      })),
+    },
   });
   const grow = (machines) => () =>
     checkLimits({

@@ -380,8 +380,8 @@ describe('a change of the spec', () => {
 describe('a restore from a snapshot', () => {
   const QUORUM_LOST = { reason: 'QuorumLost', message: 'run "slipway restore"' };
   const RESTORE =
-    `planRestore removeMachine ensureEndpoint launchMachine sendSnapshot awaitNode bindCurrentCredentials
-    discardUnknownWorkers removeMachine deleteStaleNodes awaitWorkers restartCaches verifyMachine finishRestore`.split(
+    `planRestore removeMachine ensureEndpoint launchMachine sendSnapshot awaitNode adoptRestoredMaster
+    discardUnknownWorkers removeMachine deleteStaleNodes awaitWorkers restartCaches finishRestore`.split(
       /\s+/,
     );
 
@@ -399,7 +399,7 @@ describe('a restore from a snapshot', () => {
 
   test('never starts by itself: a lost quorum stalls, even after an edit, without a refresh', async () => {
     const run = await start({
-      findDueWork: () => ({ needsRefresh: true, wasUnreachable: true }),
+      findDueWork: () => ({ needsRefresh: true, mayBeDown: true }),
       planNextStep: () => ({ ...IDLE, blocker: QUORUM_LOST }),
     });
     expect(await run.untilEnded()).toMatchObject({ status: 'Failed', reason: 'QuorumLost' });
@@ -436,6 +436,15 @@ describe('a restore from a snapshot', () => {
       expect(run.steps.at(-1)).toBe('planNextStep');
     },
   );
+
+  test('a cluster that it left without workers gets some before its add-ons are applied', async () => {
+    const run = await start({
+      findDueWork: () => ({ needsRefresh: true, missingWorkersVersion: 'v1.33.4' }),
+      planNextStep: plans(change('add', 'worker-2')),
+    });
+    expect(await run.untilEnded()).toEqual(COMPLETED);
+    expect(stepsAfter(run, 'verifyMachine')).toContain('installAddons');
+  });
 
   test('one that has stalled waits for a retry, and repair stays off', async () => {
     const run = await start({

@@ -23,6 +23,7 @@ test.for([
   ['a damaged snapshot goes when a good one of its age would', 'ssx', 2, ['97']],
   ['and not before', 'sx', 2, []],
   ['requests push out no more than half of the history', 'rrrrsss', 4, ['93', '97', '96']],
+  ['nor do the retries of an upgrade', 'uuuusss', 4, ['93', '97', '96']],
   ['requests fill the places that nothing else needs', 'rrrrr', 4, ['95']],
 ])('%s', ([, letters, count, expired]) => {
   expect(expiredSnapshots(listingOf(letters), { count, verified: '99' })).toEqual(expired);
