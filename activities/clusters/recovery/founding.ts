@@ -115,8 +115,9 @@ async function abandonIfOutdated({ provider, recordStatus }: ClusterScope): Prom
 
 /** A master whose boot failed late may serve all the same. Starting again would lose writes that no Approval has shown. */
 async function checkFailedMasterIsDown(scope: ClusterScope, { master }: Recovery): Promise<void> {
-  if (recordedMachine(scope, master)?.phase !== 'Failed' || !(await checkIfReachable(scope)))
+  if (recordedMachine(scope, master)?.phase !== 'Failed' || !(await checkIfReachable(scope))) {
     return;
+  }
   const { name, namespace } = scope.cluster.metadata;
   throw new Stalled(
     'RestoreIncomplete',

@@ -231,7 +231,8 @@ describe('the work that is due for a built cluster', () => {
     ['it stalled only because its retries ran out', showing('Stalled', 'RetriesExhausted'), {}],
     ['an earlier run ended half way', showing('Progressing', 'Scaling'), {}],
   ])('is a refresh and another try if %s', (_when, status, wakeUp) => {
-    expect(dueWith(status, wakeUp)).toEqual({ ...NOTHING, needsRefresh: true });
+    const { mayBeDown: _, ...due } = dueWith(status, wakeUp);
+    expect(due).toEqual({ ...NOTHING, needsRefresh: true });
   });
 
   test('is its deletion once its lifetime is over, unless it comes from a backup', () => {
