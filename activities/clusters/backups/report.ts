@@ -11,17 +11,11 @@ import {
   type BackupsChange,
 } from '../../../src/clusters/backups/status.ts';
 import { digest } from '../../../src/common/digest.ts';
-import { throwSuperseded } from '../../../src/common/failures.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { updateStatus } from '../../../src/kube/status.ts';
 import { recordEvent } from '../../runtime/events.ts';
 import type { ClusterOnHub } from '../provisioning/credentials.ts';
-
-/** The cluster as it is now. Throws Superseded if another one has taken its name. */
-export async function fetchAgain({ hub, cluster }: ClusterOnHub): Promise<ProvisionedCluster> {
-  const live = await hub.get(provisionedClusters, cluster.metadata);
-  return live?.spec.id === cluster.spec.id ? live : throwSuperseded();
-}
+import { fetchAgain } from '../provisioning/task-cluster.ts';
 
 export const findAccount = (hub: KubeClient, { spec }: ProvisionedCluster) =>
   hub.get(cloudAccounts, { name: spec.accountName });

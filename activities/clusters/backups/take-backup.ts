@@ -19,7 +19,8 @@ import { withLease } from '../../runtime/lease.ts';
 import type { ClusterDependencies } from '../dependencies.ts';
 import { readPki } from '../provisioning/credentials.ts';
 import { withEtcdSnapshot } from './etcd-source.ts';
-import { fetchAgain, findAccount, writeBackupStatus } from './report.ts';
+import { fetchAgain } from '../provisioning/task-cluster.ts';
+import { findAccount, writeBackupStatus } from './report.ts';
 
 /** Only one step at a time works on a cluster's snapshots. `work` gets the cluster as it is by then. */
 export async function withBackupLease<T>(

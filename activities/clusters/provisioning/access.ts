@@ -1,11 +1,8 @@
 import { CREDENTIAL_HOLDERS, type CredentialsStatus } from '../../../src/api/cluster-access.ts';
-import {
-  provisionedClusters,
-  type ProvisionedCluster,
-} from '../../../src/api/provisioned-cluster.ts';
+import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
 import { timestamp } from '../../../src/api/status.ts';
 import { mayChangeCredentials } from '../../../src/clusters/access/requests.ts';
-import { messageOf, required, throwSuperseded } from '../../../src/common/failures.ts';
+import { messageOf, required } from '../../../src/common/failures.ts';
 import { truncate } from '../../../src/common/text.ts';
 import { retryOnConflict } from '../../../src/kube/errors.ts';
 import { updateStatus } from '../../../src/kube/status.ts';
@@ -25,7 +22,7 @@ import {
   userOf,
   type Kubeconfigs,
 } from './kubeconfigs.ts';
-import { fetchTaskCluster } from './task-cluster.ts';
+import { fetchAgain, fetchTaskCluster } from './task-cluster.ts';
 
 const MAX_ERROR_LENGTH = 1000;
 
@@ -50,14 +47,11 @@ export const accessActivities = ({ hub }: ClusterDependencies) => ({
  * is returned and not thrown, because it need not hold up the repair of the cluster.
  */
 export function tryToUpdateAccess(
-  { hub, cluster: { metadata, spec } }: ClusterOnHub,
+  { hub, cluster }: ClusterOnHub,
   beforeRecording?: (onHub: ClusterOnHub) => Promise<void>,
 ): Promise<Error | undefined> {
-  const read = async (): Promise<ProvisionedCluster> => {
-    const live = await hub.get(provisionedClusters, metadata);
-    return live?.spec.id === spec.id ? live : throwSuperseded();
-  };
-  return withLease(hub, `${spec.id}-access`, cancellation(), async (signal) => {
+  const read = () => fetchAgain({ hub, cluster });
+  return withLease(hub, `${cluster.spec.id}-access`, cancellation(), async (signal) => {
     // Read under the Lease, since an older request would look like a new one.
     const onHub = { hub, cluster: await read() };
     let failure: Error | undefined;

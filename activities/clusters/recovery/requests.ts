@@ -12,6 +12,7 @@ import { effectsOf } from '../../../src/clusters/recovery/effects.ts';
 import { beginRecovery, restoredVersionOf } from '../../../src/clusters/recovery/plan.ts';
 import {
   currentRequestOf,
+  isOpenRequest,
   LATEST,
   requestOf,
   runningRecoveryOf,
@@ -116,15 +117,14 @@ export function requestBookkeeping({ hub }: ClusterDependencies) {
     async closeRestoreRequest(precondition: Precondition): Promise<void> {
       const { after } = await updateStatus(hub, provisionedClusters, read(precondition), (live) => {
         const { restoreRequest, recovery } = live.status ?? {};
-        const isOpen = restoreRequest?.state === 'Awaiting' || restoreRequest?.state === 'Approved';
         return {
           ...live.status,
-          restoreRequest: isOpen ? currentRequestOf(live) : restoreRequest,
+          restoreRequest: isOpenRequest(restoreRequest) ? currentRequestOf(live) : restoreRequest,
           recovery: recovery?.finishedAt ? recovery : runningRecoveryOf(live),
         };
       });
       const request = currentRequestOf(after);
-      if (request?.state === 'Awaiting' || request?.state === 'Approved') return;
+      if (isOpenRequest(request)) return;
       await closeApprovalsOf(hub, precondition);
       if (request) await removeRequest(hub, after, request.id);
     },

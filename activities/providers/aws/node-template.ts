@@ -3,7 +3,11 @@ import type { MachineGroup } from '../../../src/api/provisioned-cluster.ts';
 import type { NodeTemplate } from '../../../src/clusters/platform.ts';
 import { poolOf } from '../../../src/clusters/pools/groups.ts';
 import { required } from '../../../src/common/failures.ts';
-import { kubeletLabelsOf, REGION_LABEL, ZONE_LABEL } from '../node-labels.ts';
+import {
+  kubeletLabelsOf,
+  REGION_LABEL,
+  ZONE_LABEL,
+} from '../../../src/clusters/pools/node-labels.ts';
 import { fetchInstanceType, listSubnets } from './lookups.ts';
 import type { AwsSession } from './session.ts';
 import { machineSettingsOf } from './settings.ts';

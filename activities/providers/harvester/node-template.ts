@@ -1,7 +1,11 @@
 import type { HarvesterMachineSpec } from '../../../src/api/harvester-machine.ts';
 import type { NodeTemplate } from '../../../src/clusters/platform.ts';
 import { ignoring } from '../../../src/kube/errors.ts';
-import { ARCHITECTURE_LABEL, kubeletLabelsOf, REGION_LABEL } from '../node-labels.ts';
+import {
+  ARCHITECTURE_LABEL,
+  kubeletLabelsOf,
+  REGION_LABEL,
+} from '../../../src/clusters/pools/node-labels.ts';
 import { allowsZone, listHostLabels, zonesOf } from './placement.ts';
 import type { ResolvedMachine } from './resolve.ts';
 import { ZONE_LABEL } from './resources.ts';

@@ -102,7 +102,7 @@ export const vmNetworks: Resource = {
 export const HARVESTER_DEPLOYMENT = { namespace: 'harvester-system', name: 'harvester' };
 
 /** A label of Harvester's hosts. Harvester copies it into the annotations of each instance that runs there. */
-export { ZONE_LABEL } from '../node-labels.ts';
+export { ZONE_LABEL } from '../../../src/clusters/pools/node-labels.ts';
 
 export const HOST_LABEL = 'kubernetes.io/hostname';
 

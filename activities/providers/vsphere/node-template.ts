@@ -1,7 +1,7 @@
 import type { MachineGroup } from '../../../src/api/provisioned-cluster.ts';
 import type { NodeTemplate } from '../../../src/clusters/platform.ts';
 import { poolOf } from '../../../src/clusters/pools/groups.ts';
-import { kubeletLabelsOf, ZONE_LABEL } from '../node-labels.ts';
+import { kubeletLabelsOf, ZONE_LABEL } from '../../../src/clusters/pools/node-labels.ts';
 import { chooseDiskSizeKiB, fetchHardware } from './hardware.ts';
 import { locateTemplate } from './inventory.ts';
 import { templateOf } from './preflight.ts';

@@ -3,6 +3,7 @@ import { asRecord, merged, recordsIn, valueAt, type JsonObject } from '../../com
 import { minorOf } from '../../common/versions.ts';
 import { publicKeyPin } from '../../pki/certificates.ts';
 import type { ClusterPki } from '../../pki/cluster-pki.ts';
+import { ZONE_LABEL } from '../pools/node-labels.ts';
 import { registrationOf, type NodeSettings } from '../pools/node-settings.ts';
 import { TOKEN_LIFETIME_MINUTES } from './bootstrap-token.ts';
 import type { SnapshotSource } from './restore-script.ts';
@@ -48,7 +49,6 @@ export const OWN_ADDRESS = '<the address of this machine>';
 
 export const FIRST_V1BETA4_MINOR = 31;
 
-const ZONE_LABEL = 'topology.kubernetes.io/zone';
 /** `kubeadm init` calls the API through its balancer, which takes minutes to accept a new target. */
 const BALANCER_TIMEOUT = '8m';
 

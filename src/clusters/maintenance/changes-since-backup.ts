@@ -6,7 +6,7 @@ import type {
 } from '../../api/provisioned-cluster.ts';
 import { countOf, formatList } from '../../common/text.ts';
 import { isOlder, newestOf } from '../../common/versions.ts';
-import { boundsOf, groupsOf, inGroup, nounOf, poolOf } from '../pools/groups.ts';
+import { boundsOf, groupsOf, inGroup, nounOf, poolOf, poolsMissingFrom } from '../pools/groups.ts';
 import type { HealthCheckInput } from './health-check.ts';
 import { isDiscarded, ordinalOf } from './machines.ts';
 import { nodeOf } from './node-health.ts';
@@ -39,9 +39,7 @@ export function differencesFrom(
     const limit = group.pool ? 'spec.workerPools allows' : `spec.${group.role}Num is`;
     return [`${countOf(length, nounOf(group))}, but ${limit} ${max}`];
   });
-  const unknownPools = new Set(
-    running.filter((machine) => !poolOf(spec, machine)).flatMap(({ pool }) => pool ?? []),
-  );
+  const unknownPools = poolsMissingFrom(spec, running);
   differences.push(
     ...[...unknownPools].map((pool) => `a pool ${pool}, which spec.workerPools lacks`),
   );

@@ -11,7 +11,7 @@ import {
   isSameGroup,
   MASTERS,
   nounOf,
-  poolOf,
+  poolsMissingFrom,
   spreadOver,
 } from '../pools/groups.ts';
 
@@ -54,9 +54,7 @@ export interface TargetSources {
 /** Masters come first, then the default pool, the named pools, and last the pools that are being removed. */
 export function targetsOf(cluster: ProvisionedCluster, sources: TargetSources = {}): GroupTarget[] {
   const { spec, status: { zones, machines = [] } = {} } = cluster;
-  const removed = new Set(
-    machines.filter((machine) => !poolOf(spec, machine)).flatMap(({ pool }) => pool ?? []),
-  );
+  const removed = poolsMissingFrom(spec, machines);
   return [
     { ...MASTERS, count: spec.masterNum, recordedZones: zones?.master },
     { ...DEFAULT_WORKERS, count: spec.workerNum, recordedZones: zones?.worker },

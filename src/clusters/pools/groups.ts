@@ -36,6 +36,13 @@ export const poolOf = (
   { pool }: MachineGroup,
 ): WorkerPool | undefined => workerPools?.find(({ name }) => name === pool);
 
+/** The names of the pools to which some of `machines` belong, and which the spec does not have. */
+export const poolsMissingFrom = (
+  counts: MachineCounts,
+  machines: readonly MachineGroup[],
+): Set<string> =>
+  new Set(machines.filter((machine) => !poolOf(counts, machine)).flatMap(({ pool }) => pool ?? []));
+
 export const poolNameOf = ({ pool }: MachineGroup): string => pool ?? DEFAULT_POOL;
 
 /** The fewest and the most machines that the group may have, without those that a replacement adds for a while. */

@@ -31,7 +31,7 @@ export const isAgentTaint = (key: string): boolean =>
 const record = z.object({ labels: z.array(z.string()), taints: z.array(z.string()) });
 
 /** A Node has at most one taint for each key and effect. */
-export const taintIdOf = ({ key, effect }: Taint): string => `${key}:${effect}`;
+const taintIdOf = ({ key, effect }: Taint): string => `${key}:${effect}`;
 
 /** Undefined for a master, and for a machine whose pool has been taken out of the spec. */
 export function nodeSettingsOf(spec: MachineCounts, group: MachineGroup): NodeSettings | undefined {

@@ -29,12 +29,15 @@ export function runningRecoveryOf({ metadata, status }: ProvisionedCluster): Rec
   return recovery?.clusterUID === metadata.uid && !recovery?.finishedAt ? recovery : undefined;
 }
 
+/** Whether the request may still lead to a restore. */
+export const isOpenRequest = (request: RestoreRequest | undefined): boolean =>
+  request?.state === 'Awaiting' || request?.state === 'Approved';
+
 /** Whether status shows a request that nobody makes any more, or a restore that will never go on. */
 export function hasLeftovers(cluster: ProvisionedCluster): boolean {
   const { restoreRequest: recorded, recovery } = cluster.status ?? {};
-  const isOpen = recorded?.state === 'Awaiting' || recorded?.state === 'Approved';
   const isAbandoned = recovery && !recovery.finishedAt && !runningRecoveryOf(cluster);
-  return (isOpen && !currentRequestOf(cluster)) || Boolean(isAbandoned);
+  return (isOpenRequest(recorded) && !currentRequestOf(cluster)) || Boolean(isAbandoned);
 }
 
 /**

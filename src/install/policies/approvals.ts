@@ -6,9 +6,7 @@ import { fleetUpgrades } from '../../api/fleet-upgrade.ts';
 import { groupOf } from '../../kube/refs.ts';
 import { APPROVE } from '../roles.ts';
 import { IS_SLIPWAY, MAY_EDIT_CLUSTERS } from './callers.ts';
-
-const label = (object: string, key: string): string =>
-  `${object}.metadata.?labels[?'${key}'].orValue('')`;
+import { labelOf } from './labels.ts';
 
 const unchanged = (parent: string, fields: readonly string[]): string =>
   fields.map((field) => `object.${parent}.?${field} == oldObject.${parent}.?${field}`).join(' && ');
@@ -25,7 +23,7 @@ const decisions: AdmissionPolicy = {
   when: `!(${IS_SLIPWAY})`,
   variables: {
     kind: 'object.spec.subject.kind',
-    state: label('object', approvalLabels.state),
+    state: labelOf('object', approvalLabels.state),
     isAdministrator: MAY_EDIT_CLUSTERS,
     wasDecided: 'oldObject != null && has(oldObject.spec.decision)',
     // A backup holds the decisions of other people. Slipway never acts on a closed one.
@@ -34,14 +32,14 @@ const decisions: AdmissionPolicy = {
   },
   rules: [
     {
-      require: `oldObject != null || variables.isRestore || variables.decides && object.spec.topic == 'Request' && variables.state == 'Waiting' && ${label('object', approvalLabels.subjectKind)} == variables.kind && !has(object.metadata.finalizers) && !has(object.metadata.ownerReferences)`,
+      require: `oldObject != null || variables.isRestore || variables.decides && object.spec.topic == 'Request' && variables.state == 'Waiting' && ${labelOf('object', approvalLabels.subjectKind)} == variables.kind && !has(object.metadata.finalizers) && !has(object.metadata.ownerReferences)`,
       otherwise: `'Slipway creates Approvals; to decide on ' + variables.kind + ' ' + object.spec.subject.name + ', use slipway approve or slipway reject'`,
     },
     {
       require: `oldObject == null || ${unchanged('spec', REQUEST_FIELDS)} && ${Object.values(
         approvalLabels,
       )
-        .map((key) => `${label('object', key)} == ${label('oldObject', key)}`)
+        .map((key) => `${labelOf('object', key)} == ${labelOf('oldObject', key)}`)
         .join(
           ' && ',
         )} && (${unchanged('metadata', ['finalizers', 'ownerReferences'])} || variables.isAdministrator)`,

@@ -11,9 +11,7 @@ import { namespaces, roleBindings } from '../../kube/builtin.ts';
 import { CLOUD_CONFIG } from '../../members/infrastructure/names.ts';
 import { SERVICE_ACCOUNT } from '../roles.ts';
 import { IS_SLIPWAY, MAY_EDIT_CLUSTERS } from './callers.ts';
-
-const labelOf = (namespace: string, label: string): string =>
-  `${namespace}.metadata.?labels[?'${label}'].orValue('')`;
+import { labelOf } from './labels.ts';
 
 /** CEL for whether a Namespace has the name and the mark of a cluster's autoscaler. */
 export const isAutoscalerNamespace = (namespace: string): string =>

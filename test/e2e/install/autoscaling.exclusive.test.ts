@@ -6,24 +6,19 @@ import { autoscalingManifests } from '../../../src/install/autoscaling.ts';
 import { crdOf } from '../../../src/install/crd.ts';
 import { untilServed } from '../../../src/install/installed-crds.ts';
 import { crds, namespaces } from '../../../src/kube/builtin.ts';
-import { KubeClient } from '../../../src/kube/client.ts';
-import { renderKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
-import { controllersOf, startControlPlane } from '../../../src/sandbox/clusters/control-plane.ts';
 import { buildCluster, decideUpdate, untilUpdate } from '../../support/clusters/built-clusters.ts';
 import { newTeam } from '../../support/clusters/teams.ts';
 import {
   eventually,
-  folder,
   hub,
   kubectl,
-  processes,
   slipway,
   slipwayOk,
-  unique,
   untilGone,
   untilStatus,
   withCondition,
 } from '../../support/sandbox/sandbox.ts';
+import { startSpareServer } from '../../support/sandbox/spare-server.ts';
 
 const workerPools = [{ name: 'batch', autoscale: { min: 1, max: 2 } }];
 const WAY_OUT = 'slipway install --autoscaling';
@@ -103,14 +98,7 @@ test('"kubectl get machines" still means the Machines of another product', async
 });
 
 test('"slipway uninstall" removes the autoscalers, even while a machine is being retired', async () => {
-  const name = unique('spare');
-  const endpoint = await startControlPlane(folder, name, { runsWorkloads: false });
-  const server = KubeClient.to(endpoint);
-  onTestFinished(async () => {
-    server.close();
-    for (const each of [controllersOf(name), name]) await processes.kill(each);
-  });
-  const kubeconfig = folder.write(`state/${name}.kubeconfig`, renderKubeconfig(name, endpoint));
+  const { server, kubeconfig } = await startSpareServer();
   await slipwayOk('install', '--autoscaling', '--kubeconfig', kubeconfig);
   const labels = { 'slipway.dev/cluster-id': 'abc' };
   const [namespace, other] = ['slipway-autoscaler-abc', 'other'];

@@ -1,5 +1,5 @@
 // Takes over from the real CRDs of the Harvester provider v0.10.1, on an API server of its own.
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import {
   harvesterClusters,
   harvesterClusterTemplates,
@@ -9,12 +9,10 @@ import { crdNameOf } from '../../../src/api/kinds.ts';
 import { untilServed } from '../../../src/install/installed-crds.ts';
 import { webhookConfigurations } from '../../../src/install/leftover-webhooks.ts';
 import { crds, namespaces } from '../../../src/kube/builtin.ts';
-import { KubeClient } from '../../../src/kube/client.ts';
-import { renderKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
-import { controllersOf, startControlPlane } from '../../../src/sandbox/clusters/control-plane.ts';
 import { documentsIn, needsReferenceData } from '../../support/reference-data.ts';
 import { runHelm, withChart } from '../../support/sandbox/helm.ts';
-import { eventually, folder, processes, slipway, unique } from '../../support/sandbox/sandbox.ts';
+import { eventually, slipway } from '../../support/sandbox/sandbox.ts';
+import { startSpareServer } from '../../support/sandbox/spare-server.ts';
 
 const GROUP = 'infrastructure.cluster.x-k8s.io';
 /** Nothing listens here, as when the provider's controller has been stopped. */
@@ -108,18 +106,6 @@ async function installProvider(server, labels) {
   });
 }
 
-async function startServer() {
-  const name = unique('inherited');
-  const endpoint = await startControlPlane(folder, name, { runsWorkloads: false });
-  const server = KubeClient.to(endpoint);
-  onTestFinished(async () => {
-    server.close();
-    for (const each of [controllersOf(name), name]) await processes.kill(each);
-  });
-  const kubeconfig = folder.write(`state/${name}.kubeconfig`, renderKubeconfig(name, endpoint));
-  return { server, kubeconfig };
-}
-
 const installOver = (kubeconfig) =>
   slipway('install', '--kubeconfig', kubeconfig, '--overwrite-foreign-crds');
 
@@ -146,7 +132,7 @@ test.for([
   '$way names all that is in the way of a takeover and changes nothing, and later loses nothing',
   async ({ labels, takeOver, patchesToMake }, context) => {
     needsReferenceData(context);
-    const { server, kubeconfig } = await startServer();
+    const { server, kubeconfig } = await startSpareServer();
     await installProvider(server, labels);
     const snapshot = async () => ({
       crds: (await server.list(crds)).map(({ metadata, spec }) => [metadata.labels, spec]),
@@ -185,7 +171,7 @@ test.for([
 
 test('a machine that only the stopped conversion webhook could read is named, and is kept', async (context) => {
   needsReferenceData(context);
-  const { server, kubeconfig } = await startServer();
+  const { server, kubeconfig } = await startSpareServer();
   const key = { name: crdNameOf(harvesterMachines) };
   const [{ document: crd }] = documentsIn('harvester-provider-v0.10.1', (text) =>
     text.includes(`name: ${key.name}`),

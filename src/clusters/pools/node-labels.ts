@@ -1,5 +1,5 @@
 // The labels that Kubernetes' own programs give a Node, on every platform.
-import type { Labels } from '../../src/api/cluster-labels.ts';
+import type { Labels } from '../../api/cluster-labels.ts';
 
 export const ZONE_LABEL = 'topology.kubernetes.io/zone';
 export const REGION_LABEL = 'topology.kubernetes.io/region';
