@@ -35,10 +35,10 @@ export function refusalOf({ cluster, fleet, account, hasKeys }: Admission): Prob
   const { metadata, spec } = cluster;
   const others = fleet.filter((other) => keyText(other.metadata) !== keyText(metadata));
   // Keys, machines and marks are all found by the id, so a second object would be handed the first one's.
-  const holder = others.find(
-    (other) => other.spec.id === spec.id && takesPrecedence(other, cluster),
-  );
-  if (holder) {
+  const holder = others
+    .filter((other) => other.spec.id === spec.id)
+    .reduce((first, other) => (takesPrecedence(other, first) ? other : first), cluster);
+  if (holder !== cluster) {
     return {
       reason: 'DuplicateID',
       message: `spec.id ${spec.id} belongs to ProvisionedCluster ${keyText(holder.metadata)}; delete this object, which leaves that cluster alone, and claim a new cluster instead`,

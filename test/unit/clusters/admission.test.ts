@@ -37,6 +37,14 @@ test.for([
   expect(reasonsOf(fleet, { hasKeys: true })).toEqual([undefined, 'DuplicateID']);
 });
 
+test('the second of two copies is told of the original, and not of the first copy', () => {
+  const [first, second] = ['a', 'b'].map((name) => clusterOf(name, { id: 'same' }));
+  const fleet = [first, second, clusterOf('original', { id: 'same', status: STARTED })];
+  expect(refusalOf({ cluster: second, fleet, hasKeys: true }).message).toMatch(
+    /belongs to ProvisionedCluster \S+\/original;/,
+  );
+});
+
 test.for([
   ['is closed to its namespace', accountOn('AWS', { allowedNamespaces: ['other'] })],
   ['is for another platform', accountOn('Harvester')],
