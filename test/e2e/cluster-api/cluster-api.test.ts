@@ -340,6 +340,11 @@ describe.concurrent('under the v1beta2 contract', () => {
       const fixture = await fixtureFor(context);
       const { namespace } = fixture;
       const added = await fixture.addCluster({ updateCloudProviderConfig: requestIn(namespace) });
+      const untilRunEnds = () =>
+        untilRun(
+          `harvestercluster/${namespace}/demo-hv`,
+          type === 'Ready' ? 'COMPLETED' : 'FAILED',
+        );
       await untilCluster(added, type, { status: 'True', reason });
       const settled = await eventually(async () => {
         const cluster = await hub.get(harvesterClusters, keyOf(added));
@@ -347,6 +352,7 @@ describe.concurrent('under the v1beta2 contract', () => {
         expect(cluster.status.observedInputs).toBe(seen.inputsDigest);
         return seen;
       });
+      await untilRunEnds();
 
       const guest = guestClusterOf(added);
       const { unique: name } = candidateNamesOf(guest, 'cloud-provider');
@@ -358,6 +364,8 @@ describe.concurrent('under the v1beta2 contract', () => {
         subjects: [{ kind: 'ServiceAccount', namespace, name }],
       });
       await harvester.create(serviceAccounts, { metadata: { namespace, name, labels } });
+      // A late signal may have started another run, whose report would overwrite the status below.
+      await untilRunEnds();
       const earlierInputs = omit(settled.inputs, 'rightsDigest');
       const status = { observedInputs: inputsDigestOf(settled.requestDigest, earlierInputs) };
       await hub.patch(harvesterClusters, keyOf(added), { status }, 'status');

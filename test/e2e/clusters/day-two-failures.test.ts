@@ -14,6 +14,7 @@ import {
   secrets,
   secretText,
 } from '../../../src/kube/builtin.ts';
+import { keyText } from '../../../src/kube/objects.ts';
 import { parseStoredKubeconfig, renderKubeconfig } from '../../../src/kube/stored-kubeconfig.ts';
 import { issueCertificate } from '../../../src/pki/certificates.ts';
 import {
@@ -222,6 +223,7 @@ describe.concurrent('a cluster that is upgraded', () => {
   });
 
   test('no machine is replaced after the hub has lost the status', inOrder, async () => {
+    await untilRun(dev.workflowId, 'COMPLETED');
     const before = await dev.machines();
     await hub.replace(provisionedClusters, { ...(await dev.read()), status: {} }, 'status');
     const { machines } = await dev.expectSettled({ version: NEW, ...small });
@@ -391,6 +393,7 @@ describe.concurrent('a cluster within limits', () => {
       // It was applied once, so it does not answer a later change, even if its status is lost.
       await dev.edit({ workerNum: 2 });
       await untilUpdate(workers, withReadyReason('Completed'));
+      await untilRun(`clusterupdateclaim/${keyText(workers.metadata)}`, 'COMPLETED');
       const kept = await hub.get(clusterUpdateClaims, workers.metadata);
       await hub.replace(clusterUpdateClaims, { ...kept, status: { phase: 'Approved' } }, 'status');
       await untilUpdate(workers, { phase: 'Approved', ...withReadyReason('Completed') });

@@ -15,6 +15,7 @@ import {
   hub,
   slipway,
   slipwayOk,
+  untilRun,
   userWithRole,
   withCondition,
   withReadyReason,
@@ -192,6 +193,7 @@ test.for([...(hasVcenter ? ['vSphere'] : []), 'Harvester'])(
     const [master, worker] = await dev.machines();
     await dev.destroy(master);
     await dev.until(withReadyReason('QuorumLost'));
+    await untilRun(dev.workflowId, 'FAILED');
     await hub.patch(provisionedClusters, dev.key, { status: null }, 'status');
     await dev.until(withReadyReason('QuorumLost'));
 
