@@ -5,7 +5,8 @@ import { clusterClaims } from '../../../src/api/cluster-claim.ts';
 import { provisionedClusters } from '../../../src/api/provisioned-cluster.ts';
 import { secrets } from '../../../src/kube/builtin.ts';
 import { statusCopyKeyOf } from '../../../src/runtime/restore.ts';
-import { eventually, hub, keyOf } from './sandbox.ts';
+import { hasOpenRun } from '../../../temporal/signals.ts';
+import { eventually, hub, keyOf, temporal } from './sandbox.ts';
 
 export const copyKeyOf = (kind, object) => statusCopyKeyOf(lifecycles[kind.kind], object);
 
@@ -16,7 +17,11 @@ export async function backUp(kind, key) {
   const { labels, annotations, finalizers } = metadata;
   return {
     saved,
-    lose: () => lose(kind, key),
+    async lose() {
+      await removeByForce(kind, key);
+      // A run that outlived its object could still write the copy of its status, which a lost hub cannot.
+      if (kind.kind in lifecycles) await untilNoOpenRun({ kind: kind.kind, ...keyOf(saved) });
+    },
     /** The restored object has a new UID and no status. */
     restore: (changes = {}) =>
       hub.create(kind, {
@@ -29,7 +34,7 @@ export async function backUp(kind, key) {
 export const backUpCopyOf = (kind, object) => backUp(secrets, copyKeyOf(kind, object));
 
 /** Removes an object past its policies and finalizers, so that Slipway cleans up nothing. */
-const lose = (kind, key) =>
+const removeByForce = (kind, key) =>
   eventually(async () => {
     if (kind === clusterClaims) {
       await hub.patch(kind, key, { status: { phase: 'Error' } }, 'status');
@@ -43,6 +48,9 @@ const lose = (kind, key) =>
     await hub.delete(kind, key, { resourceVersion: metadata.resourceVersion });
     expect(await hub.get(kind, key)).toBeUndefined();
   });
+
+const untilNoOpenRun = (subject) =>
+  eventually(async () => expect(await hasOpenRun(temporal, subject)).toBe(false));
 
 /** Writes a status as a restore tool does, over whatever Slipway has written meanwhile. */
 export const replaceStatus = (kind, object, status) =>
