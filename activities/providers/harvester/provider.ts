@@ -2,22 +2,13 @@
 // claim's templates.
 import { cloudProviderRequestOf } from '../../../src/api/harvester-cluster.ts';
 import { annotations, API_PORT, labels, SYSTEM_NAMESPACE } from '../../../src/api/names.ts';
-import type { MachineGroup } from '../../../src/api/provisioned-cluster.ts';
 import { hostNameOf } from '../../../src/clusters/maintenance/machines.ts';
-import {
-  boundsOf,
-  DEFAULT_WORKERS,
-  groupOfPool,
-  groupsOf,
-  MASTERS,
-  poolOf,
-} from '../../../src/clusters/pools/groups.ts';
-import { isBuilt } from '../../../src/clusters/provisioned/state.ts';
+import { poolOf } from '../../../src/clusters/pools/groups.ts';
 import { Stalled } from '../../../src/common/failures.ts';
 import { renderObjects } from '../../../src/delivery/content/render.ts';
 import { toBase64 } from '../../../src/kube/builtin.ts';
 import { parseDocuments } from '../../../src/kube/yaml.ts';
-import { failingOnShortage, machinesNeeded } from '../capacity.ts';
+import { failingOnShortage } from '../capacity.ts';
 import type {
   AccountInput,
   Instance,
@@ -26,7 +17,6 @@ import type {
   Provider,
   ProviderInput,
 } from '../contract.ts';
-import { checkEnoughAddresses } from './address-capacity.ts';
 import { releaseAddresses, releaseClusterAddresses } from './address-release.ts';
 import { ensureAddress, fetchUsablePools } from './addresses.ts';
 import { leaveBalancer, rejoinBalancer } from './backends.ts';
@@ -39,34 +29,30 @@ import {
 } from './cloud-provider.ts';
 import { ensureCloudProviderRights } from './cloud-provider-rights.ts';
 import { fetchConsoleOutput } from './console-output.ts';
-import { findServerForGuests } from './guest-server.ts';
+import {
+  checkPoolZones,
+  findImage,
+  groupRequestOf,
+  guestOf,
+  resolveTemplate,
+  type TemplateScope,
+} from './machine-groups.ts';
 import { ROLE_LABEL } from './marks.ts';
-import { checkAccountHasNoNeighbours, checkNoNeighbours } from './neighbours.ts';
+import { checkAccountHasNoNeighbours } from './neighbours.ts';
 import { describeNodes } from './node-template.ts';
+import { confinedZoneOf, confineToZone } from './placement.ts';
 import {
-  checkTemplateAllowsZones,
-  checkZonesExist,
-  confinedZoneOf,
-  confineToZone,
-} from './placement.ts';
-import {
-  checkBalancerPool,
   describeDistantPool,
   ensureBalancerPool,
   ensureVmPools,
   removePools,
   vmPoolNamesOf,
 } from './pools.ts';
-import { resolveMachine, type ResolvedMachine } from './resolve.ts';
+import { preflight } from './preflight.ts';
+import { resolveMachine } from './resolve.ts';
 import { virtualMachines, vmInstances, ZONE_LABEL, type VirtualMachine } from './resources.ts';
-import {
-  checkAvailable,
-  ensureNamespace,
-  fetchHarvesterId,
-  withHarvester,
-  type HarvesterSession,
-} from './session.ts';
-import { machineTemplateOf, poolTemplateOf, type Templates } from './templates.ts';
+import { checkAvailable, ensureNamespace, fetchHarvesterId, withHarvester } from './session.ts';
+import { machineTemplateOf } from './templates.ts';
 import type { VmRequest } from './vm-manifest.ts';
 import { providerIdOf } from './vm-status.ts';
 import {
@@ -118,22 +104,14 @@ function withProvider<T>(
     granted: secret && { ...secret, namespace: SYSTEM_NAMESPACE },
   };
   return withHarvester({ hub, signal, referrer, location: templates.cluster }, (harvester) =>
-    work(createProvider(harvester, input, templates)),
+    work(createProvider({ ...input, harvester, templates })),
   );
 }
 
-function createProvider(
-  harvester: HarvesterSession,
-  { hub, cluster, account }: ProviderInput,
-  templates: Templates,
-): Provider {
-  const { metadata, spec, status } = cluster;
-  const guest = {
-    id: spec.id,
-    namespace: metadata.namespace,
-    name: metadata.name,
-    clusterName: spec.clusterName,
-  };
+function createProvider(scope: TemplateScope & ProviderInput): Provider {
+  const { harvester, cluster, templates } = scope;
+  const { spec, status } = cluster;
+  const guest = guestOf(cluster);
   const balancer = { guest, spec: templates.cluster, published: status?.endpoint?.split(':')[0] };
   const cloudProvider = cloudProviderRequestOf(templates.cluster);
   const { pools = {}, ...others } = templates;
@@ -143,91 +121,19 @@ function createProvider(
       ({ vmNetworkConfig }) => vmNetworkConfig,
     ),
   );
-  const requestFor = (group: MachineGroup) => ({
-    guest,
-    cloudProviderName: spec.id,
-    cluster: templates.cluster,
-    role: group.role,
-    spec: machineTemplateOf(templates, group),
-  });
   const vmRequestFor = (machine: MachineIdentity): VmRequest => ({
     name: hostNameOf(spec, machine),
     owner: `${spec.id}/${machine.name}`,
-    ...requestFor(machine),
+    ...groupRequestOf(scope, machine),
   });
   const vmDeleted = ({ name }: MachineIdentity): Stalled =>
     new Stalled(
       'MachineFailed',
       `the VM of machine ${name} was deleted; "slipway retry" replaces it`,
     );
-  async function resolveTemplate(group: MachineGroup): Promise<ResolvedMachine> {
-    const { role, pool } = group;
-    if (poolOf(spec, group)?.harvester?.template && !poolTemplateOf(templates, pool)) {
-      throw new Stalled(
-        'TemplateNotFound',
-        `ProvisionedCluster ${metadata.name} has no copy of the template of pool ${pool}; name the template in an update claim, or write its spec into spec.harvester.pools.${pool}`,
-      );
-    }
-    const source = pool ? `template of pool ${pool}` : `${role}Template`;
-    return resolveMachine(harvester, machineTemplateOf(templates, group)).catch(
-      (error: unknown) => {
-        throw error instanceof Stalled
-          ? new Stalled(error.reason, `for the ${source}: ${error.message}`)
-          : error;
-      },
-    );
-  }
-  async function findImage(group: MachineGroup): Promise<string> {
-    const image = (await resolveTemplate(group)).disks.find((disk) => disk.image)?.image;
-    if (image) return image;
-    const field = poolTemplateOf(templates, group.pool) ? `pools.${group.pool}` : group.role;
-    throw new Stalled(
-      'InvalidTemplate',
-      `spec.harvester.${field} of ProvisionedCluster ${metadata.name} has nothing to boot from; add a volume of volumeType image`,
-    );
-  }
-  async function checkPool(group: MachineGroup): Promise<void> {
-    const pool = poolOf(spec, group);
-    if (!pool) return;
-    checkTemplateAllowsZones(pool, machineTemplateOf(templates, group));
-    await checkZonesExist(harvester, pool);
-  }
 
   return {
-    async preflight() {
-      await checkAvailable(harvester);
-      if (!isBuilt(cluster)) {
-        const occupant = {
-          namespace: metadata.namespace,
-          template: templates.cluster,
-          platformID: await fetchHarvesterId(harvester),
-          createdAt: metadata.creationTimestamp,
-        };
-        await checkNoNeighbours(occupant, account, hub);
-      }
-      await checkBalancerPool(harvester, templates.cluster);
-      if (cloudProvider) await readManifests(harvester, cloudProvider);
-      const image = await findImage(MASTERS);
-      await resolveTemplate(DEFAULT_WORKERS);
-      for (const group of (spec.workerPools ?? []).map(groupOfPool)) {
-        await findImage(group);
-        await checkPool(group);
-      }
-      if (cloudProvider) await findServerForGuests(harvester);
-      const hasGrowingPool = (spec.workerPools ?? [])
-        .map(groupOfPool)
-        .some((group) => boundsOf(spec, group).max > boundsOf(status ?? {}, group).max);
-      if (!isBuilt(cluster) || hasGrowingPool) {
-        await checkEnoughAddresses(
-          harvester,
-          groupsOf(spec).map((group) => ({
-            request: requestFor(group),
-            count: machinesNeeded(cluster, group),
-          })),
-        );
-      }
-      return image;
-    },
+    preflight: () => preflight(scope),
 
     identify: () => fetchHarvesterId(harvester),
 
@@ -241,22 +147,22 @@ function createProvider(
 
     ensureEndpoint: async () => `${await ensureBalancer(harvester, balancer)}:${API_PORT}`,
 
-    findImage,
+    findImage: (group) => findImage(scope, group),
 
     describeNodes: async (group) =>
       describeNodes(
         harvester,
         machineTemplateOf(templates, group),
-        await resolveTemplate(group),
+        await resolveTemplate(scope, group),
         poolOf(spec, group)?.zones,
       ),
 
     async checkLaunch(machine) {
       await checkAvailable(harvester);
-      await resolveTemplate(machine);
-      await checkPool(machine);
+      await resolveTemplate(scope, machine);
+      await checkPoolZones(scope, machine);
       // A full pool is no obstacle here, because a repair frees an address before it takes one.
-      await fetchUsablePools(harvester, requestFor(machine));
+      await fetchUsablePools(harvester, groupRequestOf(scope, machine));
     },
 
     /**
