@@ -8,10 +8,10 @@ import { required } from '../../../src/common/failures.ts';
 import { clusterRoleBindings } from '../../../src/kube/builtin.ts';
 import { ONLY_IF_ABSENT, type KubeClient } from '../../../src/kube/client.ts';
 import { issueCertificate } from '../../../src/pki/certificates.ts';
+import { RBAC } from '../../../src/runtime/rbac.ts';
 import { readKey, type ClusterOnHub } from './credentials.ts';
 import { readKubeconfigs, userOf, writeKubeconfigs } from './kubeconfigs.ts';
 
-const RBAC = 'rbac.authorization.k8s.io';
 const ROLE = { apiGroup: RBAC, kind: 'ClusterRole', name: 'cluster-admin' };
 /** On a binding: the last completed rotation, so that a hub which has lost its own record does not repeat it. */
 const ROTATION = 'slipway.dev/rotation';

@@ -14,13 +14,12 @@ import {
 } from '../../../src/peering/credentials/principals.ts';
 import { CONSUMER_ROLES } from '../../../src/peering/preparation/provider-manifests.ts';
 import { requiresHandshake } from '../../../src/peering/tenants/spec.ts';
+import { RBAC } from '../../../src/runtime/rbac.ts';
 import { isOwnedBy, ownerReferencesTo } from '../common/writes.ts';
 
-const apiGroup = 'rbac.authorization.k8s.io';
-
 const binding = (role: string, kind: 'User' | 'Group', name: string) => ({
-  roleRef: { apiGroup, kind: 'ClusterRole', name: role },
-  subjects: [{ apiGroup, kind, name }],
+  roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: role },
+  subjects: [{ apiGroup: RBAC, kind, name }],
 });
 
 const controlPlaneKey = ({ metadata }: Tenant): ObjectKey => ({

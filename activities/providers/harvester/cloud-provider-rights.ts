@@ -5,10 +5,9 @@ import { Stalled } from '../../../src/common/failures.ts';
 import { clusterRoleBindings, roleBindings, serviceAccounts } from '../../../src/kube/builtin.ts';
 import { hasCode, ignoring } from '../../../src/kube/errors.ts';
 import type { KubeObject, ObjectKey, Resource } from '../../../src/kube/objects.ts';
+import { RBAC } from '../../../src/runtime/rbac.ts';
 import { candidateNamesOf, nameTaken, type GuestCluster } from './marks.ts';
 import type { HarvesterSession } from './session.ts';
-
-const RBAC = 'rbac.authorization.k8s.io';
 
 export const clusterRoles: Resource<KubeObject & { rules?: object[] }> = {
   apiVersion: `${RBAC}/v1`,

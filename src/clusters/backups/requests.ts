@@ -3,6 +3,7 @@ import { annotations } from '../../api/names.ts';
 import type { ProvisionedCluster } from '../../api/provisioned-cluster.ts';
 import { digest } from '../../common/digest.ts';
 import { isPaused } from '../../runtime/lifecycle.ts';
+import { snapshotIn } from '../recovery/state.ts';
 import { snapshotIdIn } from './store.ts';
 
 /** A digest of the request for a backup, unless it has been answered. */
@@ -14,7 +15,7 @@ export function pendingRequestOf({ metadata, status }: ProvisionedCluster): stri
 
 /** Whether retention must leave the snapshot: a restore names it, or it is the one from before the last upgrade. */
 export const isPinned = ({ metadata, status }: ProvisionedCluster, id: string): boolean =>
-  metadata.annotations?.[annotations.restoreSnapshot]?.split('/')[0] === id ||
+  snapshotIn(metadata.annotations?.[annotations.restoreSnapshot] ?? '') === id ||
   status?.restoreRequest?.snapshot?.id === id ||
   snapshotIdIn(status?.snapshot?.place) === id;
 

@@ -11,6 +11,7 @@ import {
 } from '../../common/json.ts';
 import { minorOf, newestOf } from '../../common/versions.ts';
 import type { clusterRoleBindings, Node } from '../../kube/builtin.ts';
+import { RBAC } from '../../runtime/rbac.ts';
 import { FIRST_V1BETA4_MINOR } from './configuration.ts';
 
 /** The ConfigMap from which every joining machine reads the ClusterConfiguration. */
@@ -79,12 +80,11 @@ const BINDINGS = [
 
 /** The bindings that a master of this version needs, and that an older `kubeadm init` did not create. */
 export function bindingsFor(version: string): ClusterRoleBinding[] {
-  const apiGroup = 'rbac.authorization.k8s.io';
   return BINDINGS.filter(({ since }) => minorOf(version) >= since).map(
     ({ name, role, kind, subject }) => ({
       metadata: { name },
-      roleRef: { apiGroup, kind: 'ClusterRole', name: role },
-      subjects: [{ apiGroup, kind, name: subject }],
+      roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: role },
+      subjects: [{ apiGroup: RBAC, kind, name: subject }],
     }),
   );
 }

@@ -23,7 +23,10 @@ const KUBELET_LABEL = /^([^/]*\.)?(kubelet|node)\.kubernetes\.io\//;
 const mayKubeletSet = (key: string): boolean =>
   !KUBERNETES_LABEL.test(key) || KUBELET_LABEL.test(key);
 
-/** Cilium and the AWS storage drivers keep Pods off a Node with such a taint until their agents run. */
+/**
+ * Cilium and the AWS storage drivers keep Pods off a Node with such a taint until their agents run.
+ * The autoscaler reserves two prefixes for taints of that kind.
+ */
 export const isAgentTaint = (key: string): boolean =>
   /\/agent-not-ready$|^(startup|ignore)-taint\.cluster-autoscaler\.kubernetes\.io\//.test(key);
 

@@ -1,9 +1,9 @@
 // The user as whom Slipway writes for a team, and the Role that limits that user to the team's namespace.
 import { managedBySlipway } from '../../api/names.ts';
 import type { Manifest } from '../../kube/objects.ts';
+import { RBAC } from '../../runtime/rbac.ts';
 import { GUEST_KINDS, rulesFor, type GuestKind } from './guest-rules.ts';
 
-const RBAC = 'rbac.authorization.k8s.io';
 const ROLE_NAME = 'slipway-team';
 const VERBS = ['get', 'list', 'create', 'patch', 'delete'];
 
