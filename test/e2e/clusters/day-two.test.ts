@@ -7,7 +7,13 @@ import { parseDocuments } from '../../../src/kube/yaml.ts';
 import { buildCluster } from '../../support/clusters/built-clusters.ts';
 import { newTeam } from '../../support/clusters/teams.ts';
 import { hasVcenter } from '../../support/providers/vsphere.ts';
-import { eventually, fetchEvents, hub, withReadyReason } from '../../support/sandbox/sandbox.ts';
+import {
+  eventually,
+  fetchEvents,
+  hub,
+  slipwayOk,
+  withReadyReason,
+} from '../../support/sandbox/sandbox.ts';
 
 const [OLDER, OLD, NEW] = ['v1.32.3', 'v1.33.4', 'v1.34.3'];
 
@@ -98,6 +104,10 @@ describe.concurrent.each([
   test('an upgrade takes each minor version in turn, with its add-ons', inOrder, async () => {
     const zones = async () => (await dev.machines()).map(({ zone }) => zone);
     const before = await zones();
+    const target = ['provisionedcluster/dev', '-n', team.namespace];
+    expect(await slipwayOk('upgrade', 'plan', ...target, '--to', NEW)).toContain(
+      `${OLD} → ${NEW}, replacing ${minors + 1} machines\n`,
+    );
     await dev.update({ updatedVersion: NEW });
     const { snapshot } = await dev.expectSettled({ version: NEW, masterNum: 1, workerNum: 1 });
     // The worker skips the version in between.

@@ -228,11 +228,17 @@ describe('the work that is due for a built cluster', () => {
     ['its inputs have changed', STALLED, { inputsDigest: 'other' }],
     ['its workflow was reset', STALLED, { wasReset: true }],
     ['the objects that it waited for have arrived', STALLED, { haveMissingObjectsArrived: true }],
-    ['it stalled only because its retries ran out', showing('Stalled', 'RetriesExhausted'), {}],
     ['an earlier run ended half way', showing('Progressing', 'Scaling'), {}],
   ])('is a refresh and another try if %s', (_when, status, wakeUp) => {
-    const { mayBeDown: _, ...due } = dueWith(status, wakeUp);
-    expect(due).toEqual({ ...NOTHING, needsRefresh: true });
+    expect(dueWith(status, wakeUp)).toEqual({ ...NOTHING, needsRefresh: true });
+  });
+
+  test('is a health check, a refresh and another try if it stalled only because its retries ran out', () => {
+    expect(dueWith(showing('Stalled', 'RetriesExhausted'))).toEqual({
+      ...NOTHING,
+      needsRefresh: true,
+      mayBeDown: true,
+    });
   });
 
   test('is its deletion once its lifetime is over, unless it comes from a backup', () => {
